@@ -1,0 +1,5 @@
+"""The one error that users are meant to read."""
+
+
+class UserError(Exception):
+    """A mistake or fault that the user can act on. Its message is one line that names the cause."""

@@ -1,0 +1,30 @@
+import os
+import tarfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real filings, labels and recorded responses, which does not ship."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "corpus").is_dir():
+        pytest.skip("../shared is not here")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpus(shared, tmp_path_factory):
+    """The real corpus, unpacked: `filings/` and `sections/`. RISKASSETS_CORPUS names a copy already unpacked."""
+    if unpacked := os.environ.get("RISKASSETS_CORPUS"):
+        return Path(unpacked)
+    folder = tmp_path_factory.mktemp("corpus")
+    for name in ("filings", "sections"):
+        with tarfile.open(shared / "corpus" / f"{name}.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+    return folder
