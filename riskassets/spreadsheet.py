@@ -1,0 +1,94 @@
+"""Reading the tables that users bring: CSV and TSV as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from riskassets.errors import UserError
+
+MAX_TABLE_BYTES = 500_000_000
+HEADER_WITHIN_LINES = 50
+DELIMITERS = ",;\t|"
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`row["column"]` is the trimmed cell; it is empty where the cell is, or an optional column is absent."""
+
+    line: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+    """The rows under the header, without empty ones. Column names match whatever their case and spacing."""
+    lines = list(io.StringIO(_read_text(path), newline=None))
+    wanted = [*required, *optional]
+    header_line, delimiter, header = _find_header(lines, wanted)
+    if missing := [column for column in required if _plain(column) not in header]:
+        raise UserError(f"{path} has no column named {' or '.join(missing)}; its header needs: {', '.join(required)}")
+    if repeated := [column for column in wanted if header.count(_plain(column)) > 1]:
+        raise UserError(f"{path}, line {header_line}: there are two columns named {repeated[0]}")
+
+    places = {column: header.index(_plain(column)) for column in wanted if _plain(column) in header}
+    absent = dict.fromkeys(wanted, "")
+    rows = []
+    for line, cells in _records(path, lines, header_line, delimiter):
+        if any(cells[len(header) :]):
+            raise UserError(f"{path}, line {line}: more cells than columns; quote any text that has {delimiter!r}")
+        found = {column: cells[place] for column, place in places.items() if place < len(cells)}
+        repeats_header = len(found) > 1 and all(_plain(cell) == _plain(column) for column, cell in found.items())
+        if any(found.values()) and not repeats_header:
+            rows.append(Row(line, absent | found))
+    return rows
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TABLE_BYTES:
+            raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
+        content = path.read_bytes()
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}") from error
+    if content.startswith(WORKBOOK_SIGNATURES):
+        raise UserError(f"{path} is a workbook; save it as CSV")
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    if text is None or "\0" in str(text):
+        raise UserError(f"{path} is not text; save it as CSV UTF-8")
+    return str(text)
+
+
+def _find_header(lines: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
+    """The first line, and the delimiter, that show the most wanted columns: a title may stand above it."""
+    names = {_plain(column) for column in wanted}
+    readings = (
+        (number, delimiter, [_plain(cell) for cell in next(csv.reader([line[:10_000]], delimiter=delimiter), [])])
+        for number, line in enumerate(lines[:HEADER_WITHIN_LINES], start=1)
+        for delimiter in DELIMITERS
+    )
+    return max(readings, key=lambda reading: len(names.intersection(reading[2])), default=(0, ",", []))
+
+
+def _records(path: Path, lines: list[str], header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    # Strict, or a quote left open would swallow the rows below it.
+    reader = csv.reader(islice(lines, header_line, None), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = header_line + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: a quote is out of place, or a cell is too long ({error})") from error
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name).casefold()
