@@ -2,150 +2,141 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from riskassets.sections.css import restyle
 from riskassets.sections.model import PLAIN, Line, Style, UnreadableError
-from riskassets.sections.text import tidy
+from riskassets.sections.text import text_lines, tidy
 
-MAX_NESTING = 400
-_PIECE_BYTES = 48_000
-
-_BLOCKS = frozenset("address article blockquote body br caption center dd div dl dt h1 h2 h3 h4 h5 h6 hr li ol p "
-                    "section table td th ul".split())  # fmt: skip
-_UNSEEN = frozenset(["head", "script", "style", "title", "ix:header", "-comment"])
-_TAG_STYLES = {
-    **dict.fromkeys(["b", "strong", "h1", "h2", "h3", "h4", "h5", "h6"], "font-weight:bold"),
-    **dict.fromkeys(["i", "em"], "font-style:italic"),
-    "u": "text-decoration:underline",
-}
+MAX_NESTING = 500
+_PIECE_BYTES = 32_000
 _PAGE_BREAK = re.compile(rb"-(?:before|after|BEFORE|AFTER) ?: ?(?:always|page|ALWAYS)")
 _BLOCK_START = re.compile(rb"<(?:p|div|table)[\s>]", re.IGNORECASE)
+_WORD = re.compile(r"[A-Za-z](?![.)])")  # not a list's "a." or "(i)"
 
 
-def html_lines(document: bytes) -> Iterator[list[Line]]:
+def html_lines(document: bytes) -> Iterator[Line]:
     layout = _Layout()
     for piece in _pieces(document):
-        body = LexborHTMLParser(piece.decode("utf-8", "replace")).body
-        if body is not None:
+        if body := LexborHTMLParser(piece.decode("utf-8", "replace")).body:
             layout.walk(body, PLAIN, 0)
             layout.end_line()
-        yield layout.lines
+        yield from layout.lines
         layout.lines = []
 
 
 def _pieces(document: bytes) -> Iterator[bytes]:
-    """Cuts at page breaks, where no styling is open; failing that, before a block."""
+    """Cuts at page breaks, where no styling is open; failing that, before a block or any tag.
+
+    Small pieces also bound the parser's time, which is quadratic in the depth of nesting.
+    """
     start = 0
-    if (hidden := document.find(b"<ix:header", 0, 100_000)) >= 0:
-        start = max(document.find(b"</ix:header>", hidden), 0)
+    if 0 <= (hidden := document.find(b"<ix:header", 0, 100_000)) < (end := document.find(b"</ix:header>")):
+        yield document[:hidden]
+        start = end
     while start < len(document):
-        least = start + _PIECE_BYTES
-        cut = _PAGE_BREAK.search(document, least, least + 4 * _PIECE_BYTES) or _BLOCK_START.search(document, least)
-        end = document.rfind(b"<", start + 1, cut.start() + 1) if cut else -1
+        least, most = start + _PIECE_BYTES, start + 4 * _PIECE_BYTES
+        cut = _PAGE_BREAK.search(document, least, most) or _BLOCK_START.search(document, least, most)
+        end = document.rfind(b"<", start + 1, cut.start() + 1) if cut else document.find(b"<", most)
         end = end if end > 0 else len(document)
         yield document[start:end]
         start = end
 
 
-@lru_cache(maxsize=8192)
-def _restyle(style: Style, tag: str, css: str) -> tuple[Style, str]:
-    """An element's style, and its effect on layout: hidden, page-before, page-after, gap or none."""
-    bold, italic, underline, size, color = style
-    effect = ""
-    for declaration in f"{_TAG_STYLES.get(tag, '')};{css}".lower().split(";"):
-        name, _, value = (part.strip() for part in declaration.partition(":"))
-        if name in ("font", "font-weight"):
-            bold = bool(re.search(r"bold|\b[6-9]00\b", value))
-        if name in ("font", "font-style"):
-            italic = "italic" in value or "oblique" in value
-        if name in ("font", "font-size") and (points := re.search(r"(\d{1,3}(?:\.\d{1,9})?)p([tx])", value)):
-            size = float(points[1]) * (0.75 if points[2] == "x" else 1)
-        if name == "text-decoration":
-            underline = underline or "underline" in value
-        elif name == "color":
-            color = "" if value in ("black", "#000000", "#000", "windowtext", "rgb(0, 0, 0)") else value
-        elif (name, value) in (("display", "none"), ("visibility", "hidden")):
-            return style, "hidden"
-        elif name.endswith(("break-before", "break-after")) and value in ("always", "page"):
-            effect = "page-" + name.rpartition("-")[2]
-        elif name in ("padding-left", "margin-left") and tag not in _BLOCKS and re.match(r"[1-9]", value):
-            effect = effect or "gap"
-    return Style(bold, italic, underline, size, color), effect
-
-
 class _Layout:
     def __init__(self) -> None:
         self.lines: list[Line] = []
-        self.runs: list[tuple[str, Style]] = []
-        self.new_page = self.link = self.bullet = False
+        self.texts: list[str] = []
+        self.styles: list[Style] = []
+        self.new_page = self.bullet = False
 
     def walk(self, parent: LexborNode, inherited: Style, depth: int) -> None:
         if depth > MAX_NESTING:
-            raise UnreadableError(f"HTML elements are nested more than {MAX_NESTING} deep")
+            raise UnreadableError(f"its HTML elements are nested more than {MAX_NESTING} deep")
         for node in parent.iter(include_text=True):
             tag = node.tag
             if tag == "-text":
-                self.runs.append((node.text_content or "", inherited))
+                self.texts.append(node.text_content or "")
+                self.styles.append(inherited)
                 continue
-            if tag in _UNSEEN or tag is None:
+            if tag is None or tag == "-comment":
+                self.new_page |= "PAGEBREAK" in (node.html or "")
                 continue
-            attributes = node.attrs
-            style, effect = _restyle(inherited, tag, attributes.get("style") or "")
-            if effect == "hidden":
+            attrs = node.attrs
+            style, layout = restyle(
+                inherited, tag, attrs.get("style") or "", attrs.get("size") if tag == "font" else None
+            )
+            if layout == "hidden":
                 continue
             if tag == "tr":
                 self.row(node, style, depth)
-            elif tag in _BLOCKS:
+            elif tag == "pre":
                 self.end_line()
-                self.new_page |= effect == "page-before"
+                self.lines += text_lines(node.text())
+            elif layout == "inline":
+                self.walk(node, style, depth + 1)
+            elif layout == "spaced":
+                self.space()
+                self.walk(node, style, depth + 1)
+                self.space()
+            else:
+                self.end_line()
+                self.new_page |= layout == "page-before"
                 self.bullet |= tag == "li"
                 self.walk(node, style, depth + 1)
                 self.end_line()
-                self.new_page |= effect == "page-after"
-            else:
-                if effect == "gap":
-                    self.runs.append((" ", style))
-                if tag == "a" and "href" in attributes and not self.runs:
-                    self.link = True
-                self.walk(node, style, depth + 1)
+                self.new_page |= layout == "page-after"
+
+    def space(self) -> None:
+        self.texts.append(" ")
+        self.styles.append(PLAIN)
 
     def row(self, node: LexborNode, style: Style, depth: int) -> None:
         """A row of one-line cells is one line: a bullet and its text, or an item's number and title."""
         self.end_line()
         first = len(self.lines)
-        self.walk(node, style, depth + 1)
-        cells = self.lines[first:]
-        if 1 < len(cells) <= sum(1 for _ in node.iter()):
-            line = cells[0]
-            for cell in cells[1:]:
-                if line.emphasised and cell.lead:
-                    line.lead = len(line.text) + 1 + cell.lead
-                elif cell.lead and len(line.text) < 5:
-                    line.lead, line.style = len(line.text) + 1 + cell.lead, cell.style
-                line.text += " " + cell.text
-                line.link |= cell.link
-            line.row = True
+        for cell in node.iter():
+            before = len(self.lines)
+            cell_style, layout = (
+                restyle(style, "td", cell.attrs.get("style") or "") if cell.tag != "-comment" else (style, "hidden")
+            )
+            if layout != "hidden":
+                self.walk(cell, cell_style, depth + 2)
+                self.end_line()
+            if len(self.lines) > before + 1 and any(len(line.text) > 60 for line in self.lines[before:]):
+                first = len(self.lines)  # a table that lays out whole paragraphs
+        if len(self.lines) > first + 1:
+            line, *cells = self.lines[first:]
+            if len(line.text) < 6 and cells[0].lead:  # a list's number takes the style of its text
+                line.style, line.lead = cells[0].style, len(line.text)
+            line.row = len(cells) > 1 or len(line.text) >= 6
+            for other in cells:
+                line.extend(other)
             del self.lines[first + 1 :]
+        if len(self.lines) == first:
+            self.bullet = False
 
     def end_line(self) -> None:
-        if not self.runs:
+        if not self.texts:
             return
-        runs, self.runs = self.runs, []
-        link, self.link = self.link, False
-        text, bullet = tidy("".join([text for text, _ in runs]))
+        texts, styles = self.texts, self.styles
+        self.texts, self.styles = [], []
+        text, bullet = tidy("".join(texts))
         self.bullet |= bullet
-        if not text:
-            return
-        worded = [at for at, (run, _) in enumerate(runs) if _WORD.search(run)]
-        style = runs[worded[0]][1] if worded else PLAIN
-        lead = 0
-        if style.emphasised:
-            plain = next((at for at in worded if not runs[at][1].emphasised), None)
-            lead = len(text) if plain is None else len(tidy("".join([run for run, _ in runs[:plain]]))[0])
-        self.lines.append(Line(text, style, lead, self.bullet, False, link, self.new_page))
-        self.new_page = self.bullet = False
+        if text:
+            style, lead = _opening(text, texts, styles)
+            self.lines.append(Line(text, style, lead, self.bullet, False, self.new_page))
+            self.new_page = self.bullet = False
 
 
-_WORD = re.compile(r"[A-Za-z]")
+def _opening(text: str, texts: list[str], styles: list[Style]) -> tuple[Style, int]:
+    """The style of a line's first word, and how far marked text runs from there."""
+    worded = [at for at, run in enumerate(texts) if _WORD.search(run)] if len(texts) > 1 else [0]
+    style = styles[worded[0] if worded else 0]
+    if not style.marked:
+        return style, 0
+    unmarked = [at for at in worded if not styles[at].marked]
+    if not unmarked or (unmarked[-1] != worded[-1] and sum(len(texts[at]) for at in unmarked) < 0.15 * len(text)):
+        return style, len(text)
+    return style, len(tidy("".join(texts[: unmarked[0]]))[0])

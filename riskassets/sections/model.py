@@ -18,15 +18,12 @@ class Section:
 
 
 class Style(NamedTuple):
-    bold: bool = False
-    italic: bool = False
-    underline: bool = False
     size: float = 0.0  # points; 0 when the document does not say
-    color: str = ""
-
-    @property
-    def emphasised(self) -> bool:
-        return self.bold or self.italic or self.underline
+    bold: bool = False
+    underline: bool = False
+    italic: bool = False
+    color: str = ""  # empty for black and greys
+    marked: bool = False  # any of the four above
 
 
 PLAIN = Style()
@@ -34,19 +31,33 @@ PLAIN = Style()
 
 @dataclass(slots=True)
 class Line:
-    """A block of text as laid out: a paragraph, the part of one that fits a page, or a table row."""
+    """Text as laid out: a paragraph, the part of one that fits a page or a printed line, or a table row."""
 
     text: str
-    style: Style = PLAIN  # of the first words
-    lead: int = 0  # how many characters are emphasised, from the start
+    style: Style = PLAIN  # of the first word
+    lead: int = 0  # how many characters, from the start, are marked by their style
     bullet: bool = False
     row: bool = False  # joined from several table cells
-    link: bool = False  # starts with a hyperlink, as in a table of contents
     new_page: bool = False
+    gap: bool = False  # in plain text, follows an empty line
 
     @property
-    def emphasised(self) -> bool:
+    def marked(self) -> bool:
         return self.lead >= len(self.text)
+
+    def extend(self, other: "Line", space: str = " ") -> None:
+        if self.marked and other.lead:
+            self.lead = len(self.text) + len(space) + other.lead
+        self.text += space + other.text
+
+
+@dataclass(slots=True)
+class Block:
+    """A whole paragraph while its role is being settled."""
+
+    text: str
+    role: str = "body"
+    bullet: bool = False
 
 
 class UnreadableError(Exception):
