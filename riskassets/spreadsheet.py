@@ -14,6 +14,7 @@ from riskassets.errors import UserError
 
 MAX_TABLE_BYTES = 500_000_000
 HEADER_WITHIN_LINES = 50
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 DELIMITERS = ",;\t|"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -61,7 +62,8 @@ def _read_text(path: Path) -> str:
         raise UserError(f"{path} cannot be read: {error.strerror}") from error
     if content.startswith(WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook; save it as CSV")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise UserError(f"{path} is not text; save it as CSV UTF-8")
     return str(text)

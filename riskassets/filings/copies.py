@@ -3,7 +3,9 @@
 import hashlib
 import mmap
 import os
+import re
 from pathlib import Path
+from typing import IO
 
 import zstandard
 
@@ -11,7 +13,10 @@ from riskassets.atomic import write_atomically
 from riskassets.filings.submission import is_submission, trim
 from riskassets.sections import MAX_DOCUMENT_BYTES
 
-MAX_SUBMISSION_BYTES = 2_000_000_000  # before trimming
+MAX_FILE_BYTES = 150_000_000  # ten times a large 10-K
+MAX_SUBMISSION_BYTES = MAX_DOCUMENT_BYTES  # before trimming
+# Filings may hold no scripts. One that a web server adds would change the hash, and so the filing's id.
+_ADDED_SCRIPT = re.compile(rb"(?i)<script [^<>]*src=[^<>]*></script>(?=\s*</body>)")
 
 
 class TooLargeError(Exception):
@@ -20,18 +25,25 @@ class TooLargeError(Exception):
 
 
 def load(path: Path) -> bytes:
-    """A file as the library keeps it."""
     with path.open("rb", buffering=0) as file:
-        size = os.fstat(file.fileno()).st_size
-        submission = is_submission(file.read(2000))
-        limit = MAX_SUBMISSION_BYTES if submission else MAX_DOCUMENT_BYTES
-        if size > limit:
-            raise TooLargeError(limit)
-        if not submission:
-            file.seek(0)
-            return file.readall()
+        return keepable(file)
+
+
+def keepable(file: IO[bytes]) -> bytes:
+    """A document as the library keeps it."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    submission = is_submission(file.read(2000))
+    limit = MAX_SUBMISSION_BYTES if submission else MAX_FILE_BYTES
+    if size > limit:
+        raise TooLargeError(limit)
+    if submission:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
             return trim(mapped)
+    file.seek(0)
+    document = file.read()
+    script = _ADDED_SCRIPT.search(document, max(size - 1000, 0))
+    return document[: script.start()] + document[script.end() :] if script else document
 
 
 class Copies:

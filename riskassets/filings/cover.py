@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from statistics import mode
 
 from riskassets.filings.details import Details, fiscal_year_ending, parse_cik, plain_form, plain_ticker
 from riskassets.filings.submission import is_submission, read_header
@@ -29,12 +30,12 @@ _DATES = [
         rf"\b{_MONTH} ?{_DAY} ?,? ?(?P<year>\d{{4}})",
         rf"\b{_DAY} (?:day of )?{_MONTH},? (?P<year>\d{{4}})",
         r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)",
-        r"\b(?P<month>\d\d?)[/-](?P<day>\d\d?)[/-](?P<year>\d{4})",
+        r"\b(?P<month>\d\d?)[/-](?P<day>\d\d?)[/-](?P<year>\d{4}|\d\d\b)",
     )
 ]
 _COVER_BYTES = 60_000
 _FACT_BYTES = 8_000
-_SIGNATURE_BYTES = 8_000
+_BYTES_BETWEEN_TAGS = 300_000
 
 
 def describe(document: bytes, dated: bool = False) -> list[Details]:
@@ -59,10 +60,10 @@ def _read_cover_tags(document: bytes) -> list[Details]:
     at = document.find(b"dei:")
     while at >= 0:
         if tag := _COVER_TAG.match(document, at):
-            opening = document[max(at - 2000, 0) : tag.end()].rpartition(b"<")[2]
-            context = re.search(rb"""(?i)contextRef=["']([^"']*)""", opening)
-            facts[tag[1].decode()].append((context[1] if context else b"", _fact_text(document, tag.end())))
-        at = document.find(b"dei:", at + 4)
+            facts[tag[1].decode()].append((_context(document, at), _fact_text(document, tag.end())))
+        # Once every tag that all covers have is seen, only more registrants and tickers can follow, and closely.
+        complete = len(facts.keys() - {"TradingSymbol"}) == 5
+        at = document.find(b"dei:", at + 4, at + _BYTES_BETWEEN_TAGS if complete else None)
     if not facts:
         return []
 
@@ -85,6 +86,12 @@ def _read_cover_tags(document: bytes) -> list[Details]:
         cik, name = parse_cik(text), names.get(context) or None
         registrants.setdefault(cik, replace(filing, cik=cik, company=name, tickers=() if registrants else tickers))
     return list(registrants.values())
+
+
+def _context(document: bytes, within_tag: int) -> bytes:
+    tag = document[document.rfind(b"<", 0, within_tag) : document.find(b">", within_tag)]
+    found = re.search(rb"""(?i)contextRef=["']([^"']*)""", tag)
+    return found[1] if found else b""
 
 
 def _could_name(fiscal_year: int, period_end: date | None) -> bool:
@@ -116,13 +123,25 @@ def _read_cover_page(document: bytes) -> Details:
 def _signed_year(document: bytes, period_end: date | None) -> int | None:
     """A 10-K is filed within days of its signing, and does not hold its own filing date."""
     end = len(document)
-    while (at := document.rfind(b"duly", 0, end)) >= 0:
-        text = _text(document[at : at + 5 * _SIGNATURE_BYTES])
-        if re.match(r"duly caused (?:this|the)", text):
-            days = [day for day in _dates(text[:_SIGNATURE_BYTES]) if period_end is None or day > period_end]
-            if days:
-                return max(days).year
-        end = at
+    for _ in range(20):
+        end = document.rfind(b"undersigned", 0, end)
+        if end < 0:
+            break
+        block = re.search(r"signed on (?:its|their).{0,1500}", _text(document[max(end - 2000, 0) : end + _COVER_BYTES]))
+        days = [day for day in _dates(block[0] if block else "") if period_end is None or day > period_end]
+        if days:
+            return mode(days).year
+    return _shares_counted_in(document, period_end)
+
+
+def _shares_counted_in(document: bytes, period_end: date | None) -> int | None:
+    """The cover counts the shares on "the latest practicable date", days or a few weeks before filing."""
+    at = document.find(b"dei:EntityCommonStockSharesOutstanding")
+    context = document.find(b' id="%s"' % _context(document, at)) if at >= 0 else -1
+    instant = re.search(rb"instant>([^<]+)", document[context : context + 2000]) if context >= 0 else None
+    for day in _dates(instant[1].decode("latin-1")) if instant else []:
+        if period_end and day > period_end and (day.month, day.day) < (12, 20):
+            return day.year
     return None
 
 
@@ -136,6 +155,7 @@ def _dates(text: str) -> list[date]:
     for spelling in _DATES:
         for found in spelling.finditer(text):
             month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"].casefold()) + 1
+            year = found["year"] if len(found["year"]) == 4 else f"20{found['year']}"
             with suppress(ValueError):
-                days.append(date(int(found["year"]), month, int(found["day"])))
+                days.append(date(int(year), month, int(found["day"])))
     return days

@@ -32,7 +32,7 @@ class Details:
     accession: str | None = None
     form: str | None = None
     filing_date: date | None = None
-    signed_year: int | None = None
+    signed_year: int | None = None  # stands in for the filing year when nothing better is known
     period_end: date | None = None
     fiscal_year: int | None = None
     accepted_at: datetime | None = None
@@ -58,7 +58,7 @@ class Details:
         if self.cik and other.cik and self.cik != other.cik:
             other = other.without_company()
         tickers = tuple(dict.fromkeys(self.tickers + other.tickers))
-        return Details(**other.known() | self.known() | {"tickers": tickers})
+        return replace(other, **{**self.known(), "tickers": tickers})
 
 
 def to_json(details: list[Details]) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from riskassets.errors import UserError
 from riskassets.filings.details import Details, find_accession, parse_cik, plain_form, plain_ticker
 from riskassets.filings.manifest import MANIFEST_NAME, read_manifest
+from riskassets.filings.submission import is_whole
 
 DOCUMENT_SUFFIXES = (".htm", ".html", ".xhtml", ".txt", ".pdf")  # a PDF is not read, but nor is it passed over
 _DOWNLOADER_PATH = re.compile(r"/sec-edgar-filings/([^/]+)/([^/]+)/[\d-]{20}/[^/]+$")
@@ -111,7 +112,6 @@ def _repeats_submission(path: str, files: dict[str, File]) -> bool:
 def _is_whole(submission: Path) -> bool:
     try:
         with submission.open("rb") as file:
-            file.seek(max(submission.stat().st_size - 200, 0))
-            return b"</SEC-DOCUMENT>" in file.read()
+            return is_whole(file)
     except OSError:
         return False

@@ -1,25 +1,24 @@
 """The filings of a warehouse: where they come from, their catalogue, and a copy of each."""
 
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 
 import polars as pl
+from filelock import FileLock
 
 from riskassets.errors import UserError
 from riskassets.filings import removal
-from riskassets.filings.catalogue import Arrival, Catalogue, save_source
+from riskassets.filings.catalogue import Catalogue, save_source
 from riskassets.filings.details import FIRST_YEAR, today
 from riskassets.filings.folder import list_files
 from riskassets.filings.frame import year_frame
-from riskassets.filings.local import THREADS, plan_folders
-from riskassets.filings.plan import Plan, Task
+from riskassets.filings.local import plan_folders
+from riskassets.filings.plan import Plan
 from riskassets.filings.sources import REMOVED, SAMPLE, Source, checked_years
 
 Progress = Callable[[int, int], None]  # done, in all
-_SECONDS_BETWEEN_COMMITS = 1
 
 
 @dataclass(frozen=True)
@@ -83,14 +82,22 @@ class Library:
 
     def survey(self, sources: list[Source] | None = None) -> Survey:
         """What a sync would find in `sources`; by default the saved ones, or the sample when there are none."""
-        plan = self._plan(sources, None)
-        return Survey(sorted({year for task in plan.tasks for year in task.years}), plan.problems)
+        plans = self._plans(sources, None)
+        years = {year for plan in plans for task in plan.tasks for year in task.years}
+        return Survey(sorted(years), [problem for plan in plans for problem in plan.problems])
 
     def sync(self, year: int, progress: Progress | None = None, sources: list[Source] | None = None) -> SyncResult:
         """Import or download what is new for a filing year. What arrived before an error is kept."""
-        plan = self._plan(sources, year)
-        added = self._run([task for task in plan.tasks if year in task.years], progress or (lambda done, total: None))
-        return SyncResult(added, plan.problems)
+        locks = self._catalogue.folder / "locks"
+        locks.mkdir(parents=True, exist_ok=True)
+        with FileLock(locks / f"{year}.lock"):  # or two runs at once would download the same filings
+            plans = self._plans(sources, year)
+            for plan in plans:
+                plan.tasks = [task for task in plan.tasks if year in task.years]
+            done, total = count(1), sum(len(plan.tasks) for plan in plans)
+            report = progress or (lambda done, total: None)
+            added = sum(plan.carry_out(self._catalogue, lambda: report(next(done), total)) for plan in plans)
+        return SyncResult(added, [problem for plan in plans for problem in plan.problems])
 
     def years(self) -> list[int]:
         query = "select distinct year from records where removed_by is null order by year"
@@ -129,34 +136,12 @@ class Library:
                     db.execute(query, [source.name])
         self._catalogue.discard_unused(documents)
 
-    def _plan(self, sources: list[Source] | None, year: int | None) -> Plan:
+    def _plans(self, sources: list[Source] | None, year: int | None) -> list[Plan]:
         if sources is None:
             sources = self.sources() if self.has_real_source() else [SAMPLE]
-        plan = plan_folders(self._catalogue, [source for source in sources if source.kind in ("folder", "sample")])
+        plans = [plan_folders(self._catalogue, [source for source in sources if source.kind in ("folder", "sample")])]
         if on_edgar := [source for source in sources if source.on_edgar and (year is None or source.covers(year))]:
             from riskassets.filings.edgar import Edgar
 
-            remote = Edgar(self._catalogue).plan(on_edgar, year)
-            return Plan(plan.tasks + remote.tasks, plan.problems + remote.problems)
-        return plan
-
-    def _run(self, tasks: list[Task], progress: Progress) -> int:
-        added, committed_at = 0, time.monotonic()
-        arrivals: list[Arrival] = []
-        threads = ThreadPoolExecutor(THREADS)
-        futures = [threads.submit(task.fetch) for task in tasks]
-        try:
-            while futures:
-                arrivals += futures[0].result()
-                futures.pop(0)
-                progress(len(tasks) - len(futures), len(tasks))
-                if time.monotonic() - committed_at > _SECONDS_BETWEEN_COMMITS:
-                    added += self._catalogue.record(arrivals)
-                    arrivals, committed_at = [], time.monotonic()
-        finally:
-            threads.shutdown(cancel_futures=True)
-            for future in futures:
-                if not future.cancelled() and not future.exception():
-                    arrivals += future.result()
-            added += self._catalogue.record(arrivals)
-        return added
+            plans.append(Edgar(self._catalogue).plan(on_edgar, year))
+        return plans

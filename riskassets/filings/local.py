@@ -11,10 +11,8 @@ from riskassets.filings.copies import TooLargeError, load
 from riskassets.filings.cover import describe
 from riskassets.filings.details import ANNUAL_FORMS, FIRST_YEAR, Details, from_json, to_json, today
 from riskassets.filings.folder import File, list_files
-from riskassets.filings.plan import Plan, Task
+from riskassets.filings.plan import THREADS, Plan, Task
 from riskassets.filings.sources import SAMPLE, SAMPLE_FOLDER, Source
-
-THREADS = 4
 
 
 def plan_folders(catalogue: Catalogue, sources: list[Source]) -> Plan:

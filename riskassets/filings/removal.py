@@ -51,9 +51,13 @@ def remove_company(catalogue: Catalogue, ticker_or_cik: str) -> int:
 
 
 def remove_filing(catalogue: Catalogue, key: str) -> int:
-    for column, value in (("filing_id", key.strip()), ("accession", None if "_" in key else find_accession(key))):
+    accession = None if "_" in key else find_accession(key)
+    for column, value in (("filing_id", key.strip()), ("accession", accession)):
         if value and catalogue.select(f"select 1 from records where {column} = ? limit 1", value):
             return _leave_out(catalogue, column, value, "this filing")
+    # One that EDGAR lists but cannot serve has no record, and would fail every run.
+    if accession and catalogue.select("select 1 from memos where instr(answer, ?) limit 1", accession):
+        return _leave_out(catalogue, "accession", accession, "this filing")
     raise UserError(f"The warehouse has no filing with the id or accession number {key!r}")
 
 

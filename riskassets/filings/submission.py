@@ -1,10 +1,12 @@
 """Full submissions: EDGAR's header, then the 10-K and each exhibit between <DOCUMENT> tags."""
 
 import mmap
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from typing import IO
 
 from riskassets.filings.details import EDGAR_ZONE, Details, find_accession, parse_cik, plain_form
 
@@ -14,6 +16,12 @@ _OPEN, _CLOSE = b"<DOCUMENT>", b"</DOCUMENT>"
 
 def is_submission(start: bytes) -> bool:
     return _START.search(start[:2000]) is not None
+
+
+def is_whole(submission: IO[bytes]) -> bool:
+    submission.seek(max(submission.seek(0, os.SEEK_END) - 300, 0))
+    ending = submission.read()
+    return b"</SEC-DOCUMENT>" in ending or ending.rstrip().endswith(_CLOSE)
 
 
 def trim(submission: bytes | mmap.mmap) -> bytes:
