@@ -139,7 +139,8 @@ class Library:
     def _plans(self, sources: list[Source] | None, year: int | None) -> list[Plan]:
         if sources is None:
             sources = self.sources() if self.has_real_source() else [SAMPLE]
-        plans = [plan_folders(self._catalogue, [source for source in sources if source.kind in ("folder", "sample")])]
+        folders = [source for source in sources if source.kind in ("folder", "sample")]
+        plans = [plan_folders(self._catalogue, folders, year)]
         if on_edgar := [source for source in sources if source.on_edgar and (year is None or source.covers(year))]:
             from riskassets.filings.edgar import Edgar
 

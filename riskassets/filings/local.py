@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from riskassets.filings.catalogue import Arrival, Catalogue
+from riskassets.filings.catalogue import Arrival, Catalogue, Known
 from riskassets.filings.copies import TooLargeError, load
 from riskassets.filings.cover import describe
 from riskassets.filings.details import ANNUAL_FORMS, FIRST_YEAR, Details, from_json, to_json, today
@@ -15,7 +15,8 @@ from riskassets.filings.plan import THREADS, Plan, Task
 from riskassets.filings.sources import SAMPLE, SAMPLE_FOLDER, Source
 
 
-def plan_folders(catalogue: Catalogue, sources: list[Source]) -> Plan:
+def plan_folders(catalogue: Catalogue, sources: list[Source], only_year: int | None = None) -> Plan:
+    """With `only_year`, files that a manifest puts in other years are not looked at."""
     plan = Plan()
     known = catalogue.known() if sources else {}
     claimed = set()  # folders can lie within one another
@@ -26,10 +27,10 @@ def plan_folders(catalogue: Catalogue, sources: list[Source]) -> Plan:
             continue
         changed = []
         for file in list_files(folder, catalogue.folder.parent):
-            origin, state = _origin(source, file), file.state()
-            before = known.get(origin)
-            if file.path in claimed:
+            before = known.get(_origin(source, file))
+            if file.path in claimed or (only_year and _lies_outside(only_year, file, before)):
                 continue
+            state = file.state()
             if file.mistake:
                 plan.problems.append(f"{_printable(file.path)}: {file.mistake}")
             elif before and (before.version == _version(file, state) or (before.has_copy and state is None)):
@@ -68,6 +69,11 @@ def _import(
         return [] if has_copy else [arrival(None, registrants=planned, problem=f"it cannot be read: {error.strerror}")]
     registrants = planned if _needs_reading(file) else _combine(file, describe(document, dated=True))
     return [arrival(version, registrants=registrants, document=catalogue.copies.add(document))]
+
+
+def _lies_outside(year: int, file: File, before: Known | None) -> bool:
+    filed = file.stated[0].filing_date if file.stated else None
+    return filed is not None and filed.year != year and (before is None or before.year != year)
 
 
 def _needs_reading(file: File) -> bool:

@@ -1,6 +1,7 @@
 """manifest.csv: what a user says about the files in a folder."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -47,7 +48,8 @@ def read_manifest(path: Path) -> list[Entry]:
 
 def _details(row: Row, day_first: bool) -> Details:
     def cell(column: str, parse: Callable[[str], _Value | None], expected: str = "") -> _Value | None:
-        text = row[column].removeprefix("'").removeprefix("=").strip('"')  # two ways to keep leading zeros
+        text = unicodedata.normalize("NFKC", row[column])
+        text = text.removeprefix("'").removeprefix("=").strip('"')  # two ways to keep leading zeros
         if text.casefold() in _BLANKS:
             return None
         if (value := parse(text)) is None:
@@ -56,7 +58,7 @@ def _details(row: Row, day_first: bool) -> Details:
 
     return Details(
         cik=cell("cik", lambda text: parse_cik(_digits(text)), "a number of up to ten digits"),
-        company=row["company"] if row["company"].casefold() not in _BLANKS else None,
+        company=" ".join(row["company"].split()) if row["company"].casefold() not in _BLANKS else None,
         tickers=cell("ticker", _tickers) or (),
         sic=cell("sic", _sic, "a code of up to four digits") or None,
         form=cell("form", plain_form),

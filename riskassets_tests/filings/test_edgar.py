@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -17,7 +18,12 @@ from riskassets_tests.filings.mirror import FAULTS, IDENTITY, Mirror
 
 GEAR, BOLT, NUT = 9900000101, 9900000102, 9900000103
 YEAR = range(2023, 2024)
-SYNC = "import sys, pathlib; from riskassets.filings import Library; Library(pathlib.Path(sys.argv[1])).sync(2023)"
+SYNC = """
+import pathlib, signal, sys
+from riskassets.filings import Library
+signal.signal(signal.SIGINT, signal.default_int_handler)
+Library(pathlib.Path(sys.argv[1])).sync(2023)
+"""
 
 
 @pytest.fixture
@@ -278,6 +284,20 @@ def test_a_pause_lasts_as_long_as_the_server_asks(library, mirror):
     library.add_companies(["BOLT"], YEAR)
     refused, following, *_ = mirror.requests
     assert following.at - refused.at >= 1
+
+
+def test_ctrl_c_ends_a_long_pause(library, mirror, tmp_path):
+    mirror.add_filing(GEAR, "2023-02-17")
+    library.add_companies(["GEAR-A"], YEAR)
+    mirror.retry_after = 600
+    mirror.fail("/data/", "429")
+    process = subprocess.Popen([sys.executable, "-c", SYNC, tmp_path / "warehouse"], stderr=subprocess.PIPE, text=True)
+    try:
+        assert "EDGAR has asked for a pause" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
+    finally:
+        process.kill()
 
 
 def test_a_document_that_is_gone_is_a_row_with_a_problem(library, mirror):
