@@ -91,7 +91,7 @@ def _without_item(main: Part, lines: list[Line]) -> Section:
     """Only a whole 10-K that shows no sign of risk factors is taken to omit them."""
     refuse_error_page(main)
     later = locate.first_later_item(lines)
-    if later is None and main.closed is False:
+    if main.closed is False:
         raise UnreadableError(_CUT_OFF)
     if later is None and not any(squeeze(line.text).startswith(("form10ka", "amendmentno")) for line in lines[:40]):
         raise UnreadableError("no Item 1A was found, nor any later item of a 10-K")

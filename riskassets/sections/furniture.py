@@ -15,7 +15,8 @@ _PAGE_NUMBER = re.compile(
 )
 _NAVIGATION = re.compile(
     r"(?:[\W\d_]|(?:(?:back|return|go) to )?(?:the )?(?:tab ?le ?of ?c ?o ?n ?t ?e ?n ?t ?s?|contents|index|top)"
-    r"(?: to (?:consolidated )?(?:financial statements|form 10-k|md&a))?|financial statements|parts? i(?: and ii)?\b|items? 1\.?a?\b(?:\W{1,4}risk factors)?)++",
+    r"(?: to (?:consolidated )?(?:financial statements|form 10-k|md&a))?|financial statements|parts? i(?: and ii)?\b"
+    r"|items? 1\.?a?\b(?:\W{1,4}risk factors)?)++",
     re.IGNORECASE,
 )
 _CONTINUED = re.compile(r"(?:^|[(\[,–—-] ?)(?:continued|cont['’]?d\.?)[)\]]?$", re.IGNORECASE)

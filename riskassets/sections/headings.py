@@ -22,7 +22,8 @@ _ITEM_1A_WITH_LATER = re.compile(rf"{_PART}{_ITEM}1a(?:and|item)*(?:1b|2)risk")
 _TITLED_ITEM = re.compile(rf"{_PART}{_ITEM}(?:{_TITLES})")
 _NUMBERED_ITEM = re.compile(rf"{_PART}{_ITEM}(?:[1li][bc](?!us)|[2-9]|1[0-6])(?!\d)")
 _CLOSING_TITLE = re.compile(
-    r"(?:1b)?unresolved(?:sec)?staffcomments(?:none|notapplicable|\d*)|1ccybersecurity\d*|2(?:descriptionof)?propert(?:y|ies)\d*"
+    r"(?:1b)?unresolved(?:sec)?staffcomments(?:none|notapplicable|\d*)|1ccybersecurity\d*"
+    r"|2(?:descriptionof)?propert(?:y|ies)\d*"
     r"|(?:properties|legalproceedings)\d+|partii|signatures?"
     r"|(?:supplement\w+item|item\w?)?(?:information(?:about|regarding|concerning))?(?:our|the)?executiveofficers"
     r"(?:of\w{1,40}|and(?:other|key|directors)\w{0,30}|asof\w{1,20})?"

@@ -18,7 +18,8 @@ _RISK_TITLE = re.compile(
 _OTHER_SECTION = re.compile(
     r"legalproceedings|properties|cybersecurity|minesafetydisclosures?|(?:disclosure)?controlsandprocedures|glossary\w*"
     r"|managements(?:discussion|report|annualreport)\w+|quantitativeandqualitative\w+|selected\w*financialdata"
-    r"|marketfor\w*(?:common|registrant)\w+|(?:consolidated)?financialstatements\w*|consolidated(?:balance|statement)\w+"
+    r"|marketfor\w*(?:common|registrant)\w+|(?:consolidated)?financialstatements\w*|consolidated(?:balance"
+    r"|statement)\w+"
     r"|report(?:of|on)\w+|criticalaccounting\w+|resultsofoperations|liquidityandcapitalresources|availableinformation"
 )
 _PROSE_WORD = re.compile(r"\b(?:is|are|we|our|may|could|has|have|be)\b", re.IGNORECASE)
@@ -88,16 +89,15 @@ def untitled_span(lines: list[Line]) -> Span | None:
     for at, line in enumerate(lines):
         if headings.opens_combined_item(line) and _opens_prose(lines, at):
             span = _to_next_item(lines, at + 1)
-            if count_risk_sentences((line.text for line in lines[span.start : span.end]), 2) >= 2:
-                return span
+            risks = count_risk_sentences((line.text for line in lines[span.start : span.end]), 2)
+            return span if risks >= 2 else None
     return None
 
 
 def first_later_item(lines: list[Line]) -> int | None:
     """Where the items after 1A start, past the table of contents."""
-    return next(
-        (at for at, line in enumerate(lines) if headings.is_titled_item(line) and _opens_prose(lines, at)), None
-    )
+    items = (at for at, line in enumerate(lines) if headings.is_titled_item(line) and not line.text[-1].isdigit())
+    return next((at for at in items if _opens_prose(lines, at)), None)
 
 
 def _read_ahead(source: Iterable[Line], lines: list[Line]) -> Iterator[int]:

@@ -7,8 +7,10 @@ from riskassets.sections.model import Line
 from riskassets.sections.wording import count_risk_sentences, is_ended, squeeze
 
 _NOT_REQUIRED = re.compile(
-    r"\bnot (?:\w+ ){0,2}(?:required|applicable|obligated)|\b(?:inapplicable|n/a|omit|exempt from)|^\W*(?:none|na|reserved)\b"
-    r"|small(?:er)? (?:reporting|business issuer)|need not|does not apply|elect\w* not|no (?:response|disclosure) (?:is )?required",
+    r"\bnot (?:\w+ ){0,2}(?:required|applicable|obligated)|\b(?:inapplicable|n/a|omit|exempt from)|^\W*(?:none|na"
+    r"|reserved)\b"
+    r"|small(?:er)? (?:reporting|business issuer)|need not|does not apply|elect\w* not|no (?:response"
+    r"|disclosure) (?:is )?required",
     re.IGNORECASE,
 )
 _POINTS = re.compile(
@@ -44,7 +46,7 @@ class Statement(NamedTuple):
 def read_statement(paragraphs: list[Line]) -> Statement:
     text = " ".join(line.text for line in paragraphs)
     risks = count_risk_sentences((line.text for line in paragraphs), 3)
-    has_prose = any(len(line.text) > 20 and is_ended(line.text) for line in paragraphs)
+    has_prose = any(len(line.text) > (20 if is_ended(line.text) else 250) for line in paragraphs)
     is_short = len(text) < _LONGEST_STATEMENT
     if risks >= 3 or (has_prose and sum(line.bullet for line in paragraphs) >= 4):
         kind = "risks"

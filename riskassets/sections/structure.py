@@ -13,10 +13,12 @@ from riskassets.sections.wording import count_risk_sentences, is_stock_phrase, i
 
 _LONGEST_AVERAGE_FACTOR = 9000  # characters; past it, what is styled cannot be the captions
 _PREAMBLE_TITLE = re.compile(
-    r"\w{0,40}(?:forwardlooking|cautionary)\w{0,70}|introduction|overview|ingeneral|(?:detailed)?riskfactors(?:discussion)?"
+    r"\w{0,40}(?:forwardlooking|cautionary)\w{0,70}|introduction|overview|ingeneral"
+    r"|(?:detailed)?riskfactors(?:discussion)?"
 )
 _ADDRESS_TO_READER = re.compile(
-    r"(?i)carefully (?:consider|read|review)|(?:consider|read|review) carefully|following risk|not the only|risks? (?:factors |and uncertainties )?(?:described|set forth|discussed) below|high degree of risk"
+    r"(?i)carefully (?:consider|read|review)|(?:consider|read|review) carefully|following risk|not the only"
+    r"|risks? (?:factors |and uncertainties )?(?:described|set forth|discussed) below|high degree of risk"
 )
 _GOES_ON = re.compile(
     r"In addition|Additionally|Also|Further|Moreover|For |As a result|However|Finally|These|This|Such"

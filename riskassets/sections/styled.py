@@ -17,56 +17,48 @@ class _Look(NamedTuple):
 
 
 def styled_blocks(lines: list[Line]) -> list[Block]:
+    body = _body_style(lines)
+    parts = [part for line in lines for part in _split(line, body)]
+    blocks, looks = [block for block, _ in parts], [look for _, look in parts]
+    next_looks = [*looks[1:], None]
+
+    # How each look is mostly used settles the lines that could be either a heading or a caption.
+    over_text, over_marked, sentences = (Counter[_Look]() for _ in range(3))
+    for block, look, following in zip(blocks, looks, next_looks, strict=True):
+        if look and not block.bullet:
+            (over_marked if following or is_group_heading(block.text) else over_text)[look] += 1
+            sentences[look] += not is_title(block.text) and not following
+    usual = [look for look, count in sentences.items() if count >= 5]
+    main = max(usual, key=lambda look: (sentences[look] >= 8 and not look.run_in, sentences[look]), default=None)
+
+    for block, look, following in zip(blocks, looks, next_looks, strict=True):
+        if look:
+            block.role = _role(block, look, following, main, mostly_heading=over_marked[look] > over_text[look])
+    return _rejoin(blocks, looks)
+
+
+def _role(block: Block, look: _Look, following: _Look | None, main: _Look | None, mostly_heading: bool) -> str:
+    """The role of marked text. `main` is the look of most captions, where they are sentences."""
+    text = block.text
+    if block.bullet and main:
+        return "body"
+    names_group = main is not None and look != main and is_group_heading(text)
+    if look.run_in:
+        if names_group and mostly_heading:
+            return "heading"
+        return "body" if main and not main.run_in and look.style != main.style else "caption"
+    if is_title(text):
+        return "heading" if following or names_group or (mostly_heading and look != main) else "caption"
+    return "heading" if following and following != look and not is_ended(text) and len(text) < 200 else "caption"
+
+
+def _body_style(lines: list[Line]) -> Style:
     sizes: Counter[Style] = Counter()
     for line in lines:
         sizes[line.style if line.marked or not line.lead else Style(line.style.size)] += len(line.text)
     body = sizes.most_common(1)[0][0]
-    if body.marked and sum(size for style, size in sizes.items() if not style.marked) > 0.2 * sizes.total():
-        body = Style(body.size)  # long captions over short text
-    parts = [part for line in lines for part in _split(line, body)]
-    looks = [look for _, look in parts]
-    blocks = [block for block, _ in parts]
-
-    # How each look is mostly used settles the lines that could be either.
-    over_text, over_marked, sentences = (Counter[_Look]() for _ in range(3))
-    for (block, look), following in zip(parts, [*looks[1:], None], strict=True):
-        if look and not block.bullet:
-            (over_marked if following or is_group_heading(block.text) else over_text)[look] += 1
-            sentences[look] += not is_title(block.text) and not following
-    main = max(
-        sentences,
-        key=lambda look: (sentences[look] >= 8 and not look.run_in, sentences[look], over_text[look]),
-        default=None,
-    )
-    if main and sentences[main] < 5:
-        main = None
-
-    for at, (block, look) in enumerate(parts):
-        if look is None:
-            continue
-        following = looks[at + 1] if at + 1 < len(parts) else None
-        title = is_title(block.text)
-        if block.bullet and main:
-            block.role = "body"
-        elif look.run_in:
-            block.role = (
-                "heading"
-                if is_group_heading(block.text) and over_marked[look] > over_text[look] and main and look != main
-                else "caption"
-            )
-            if main and not main.run_in and look.style != main.style and block.role == "caption":
-                block.role = "body"
-        elif following and not is_ended(block.text) and (title or following != look) and len(block.text) < 200:
-            block.role = "heading"
-        elif title and (
-            following
-            or (over_marked[look] > over_text[look] and look != main)
-            or (is_group_heading(block.text) and look != main and main)
-        ):
-            block.role = "heading"
-        else:
-            block.role = "caption"
-    return _rejoin(blocks, looks)
+    unmarked = sum(size for style, size in sizes.items() if not style.marked)
+    return Style(body.size) if body.marked and unmarked > 0.2 * sizes.total() else body  # long captions, short text
 
 
 def _split(line: Line, body: Style) -> list[tuple[Block, _Look | None]]:

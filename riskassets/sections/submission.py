@@ -16,7 +16,8 @@ _TYPE = re.compile(rb"\s*<TYPE>\s*([^\s<]+)")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19]")
 _ERROR_PAGE = re.compile(
     rb"undeclared automated tool|request rate threshold|access denied|nosuchkey|too many requests|file unavailable"
-    rb"|(?:page|file|404) not found|403 forbidden|bad gateway|service unavailable|internal server error|gateway time-?out",
+    rb"|(?:page|file|404) not found|403 forbidden|bad gateway|service unavailable|internal server error"
+    rb"|gateway time-?out",
     re.IGNORECASE,
 )
 

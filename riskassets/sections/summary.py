@@ -7,11 +7,13 @@ from riskassets.sections.sentences import split_sentences
 from riskassets.sections.wording import is_ended, is_stock_phrase, is_title, squeeze
 
 _TITLE = re.compile(
-    r"(?:[a-z]|\d)?summary|\w{0,30}(?:summary|overview|index)of\w{0,40}risk\w*|\w{0,30}risks?(?:factors?)?(?:summary|highlights)\w{0,12}|summary\w{0,12}risk\w*"
+    r"(?:[a-z]|\d)?summary|\w{0,30}(?:summary|overview|index)of\w{0,40}risk\w*|\w{0,30}risks?(?:factors?)?(?:summary"
+    r"|highlights)\w{0,12}|summary\w{0,12}risk\w*"
 )
 _MAIN_TITLE = re.compile(r"(?:detailed|discussionof|detaileddiscussionof)?(?:our)?riskfactors(?:discussion)?")
 _LEAD_IN = re.compile(
-    r"(?i)\bsummary of (?:\w+ ){0,5}(?:risk|factors)|\bsummarized below|risk factors? summary|following summar(?:y|izes)"
+    r"(?i)\bsummary of (?:\w+ ){0,5}(?:risk|factors)|\bsummarized below|risk factors? summary|following summar(?:y"
+    r"|izes)"
 )
 _LONGEST = 30_000  # characters; the rule allows two pages
 

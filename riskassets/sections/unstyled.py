@@ -56,7 +56,7 @@ def paragraph_features(blocks: list[Block]) -> dict[int, list[str]]:
     features = {}
     for at, block in enumerate(blocks, 2):
         text = block.text
-        if len(text) > _LONGEST_CAPTION or text[0].islower() and not ENUMERATOR.match(text) and text[1:2].islower():
+        if len(text) > _LONGEST_CAPTION or (text[0].islower() and text[1:2].islower() and not ENUMERATOR.match(text)):
             continue
         words = _WORD.findall(text.lower()) or [""]
         opening = _WORD.findall(texts[at + 1][:30].lower())

@@ -8,12 +8,14 @@ from riskassets.sections.sentences import split_sentences
 _ENDED = re.compile(r"""[.!?]["”’')\]]{0,3}$""")
 _NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
 _VERB = re.compile(
-    r"\b(?:may|might|could|can|cannot|will|would|must|should|includes?|see|is|are|was|were|has|have|do|does|we|faces?)\b",
+    r"\b(?:may|might|could|can|cannot|will|would|must|should|includes?|see|is|are|was|were|has|have|do|does|we"
+    r"|faces?)\b",
     re.I,
 )
 _GROUP = re.compile(
     r"(?:\(?\w{1,4}[.)] )?(?:[\w-]+ ){0,3}(?:risks?|factors)(?: factors)?(?: and \w+)? (?:that are )?(?:\w+ly )?"
-    r"(?:relat|associated|specific|regarding|concerning|pertaining|applicable|affecting|arising|inherent|common|particular|unique|of |to |for |from )"
+    r"(?:relat|associated|specific|regarding|concerning|pertaining|applicable|affecting|arising|inherent|common"
+    r"|particular|unique|of |to |for |from )"
     r"|.{0,100}\b(?:risks?|factors)[.:]?$",
     re.IGNORECASE,
 )
@@ -22,9 +24,12 @@ _HEDGE = re.compile(
     re.I,
 )
 _STOCK_PHRASE = re.compile(
-    r"carefully|following (?:risk|factor|discussion|is a|are |summar|section)|(?:risk|factor|uncertaint|described|discussed|set forth|listed)[^.]{0,60}\b(?:below|above|herein|in this (?:item|section|annual|report|form))"
-    r"|(?:these|those|such|any of the|additional|other) (?:\w+ )?(?:risks|risk factors|factors|uncertainties)|not the only|forward.looking|high degree of risk"
-    r"|(?:all|part|some) of (?:your|their) investment|your entire investment|reporting compan|not required|prospectus|by reference|in (?:that|such) (?:case|event)"
+    r"carefully|following (?:risk|factor|discussion|is a|are |summar|section)|(?:risk|factor|uncertaint|described"
+    r"|discussed|set forth|listed)[^.]{0,60}\b(?:below|above|herein|in this (?:item|section|annual|report|form))"
+    r"|(?:these|those|such|any of the|additional|other) (?:\w+ )?(?:risks|risk factors|factors|uncertainties)"
+    r"|not the only|forward.looking|high degree of risk"
+    r"|(?:all|part|some) of (?:your|their) investment|your entire investment|reporting compan|not required|prospectus"
+    r"|by reference|in (?:that|such) (?:case|event)"
     r"|(?:this|the) summary|risk factors|immaterial|form 10-?[kq]",
     re.IGNORECASE,
 )
