@@ -10,7 +10,7 @@ from riskassets.sections.structure import structure
 from riskassets.sections.submission import Part, open_parts, refuse_error_page
 from riskassets.sections.wording import count_risk_sentences, squeeze
 
-EXTRACTOR_VERSION = "2"
+EXTRACTOR_VERSION = "3"
 
 _BRIEF = 1500  # characters; a shorter Item 1A may only introduce risk factors that stand elsewhere
 _CUT_OFF = "the document is cut off before Item 1A ends"
@@ -70,7 +70,7 @@ def _read_bare_section(part: Part, declared: bool) -> Section:
     spans = list(locate.item_spans(part.lines(), lines))
     longest = max(spans, key=lambda span: span.end - span.start, default=None)
     span = locate.opening_span(lines)
-    if longest and not _reads_like_risks(lines[: longest.start]):
+    if longest and not _reads_like_risks(lines[: max(0, longest.start - 1)]):
         span = longest  # after risk text, the heading would be a running header or a cross-reference
     statement = read_statement(whole_paragraphs(lines, span.start, span.end))
     if statement.kind != "risks":
@@ -84,7 +84,7 @@ def _read_bare_section(part: Part, declared: bool) -> Section:
 
 def _reads_like_risks(lines: list[Line]) -> bool:
     text = " ".join(line.text for line in lines)
-    return len(_HARM.findall(text)) + text.count("risk") > len(text) / 1500
+    return "risk" in text[:200].lower() or len(_HARM.findall(text)) + text.count("risk") > len(text) / 1500
 
 
 def _without_item(main: Part, lines: list[Line]) -> Section:

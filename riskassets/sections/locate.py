@@ -146,6 +146,14 @@ def _rank(line: Line) -> tuple[float, bool, bool]:
     return line.style.size, line.style.bold, _title(line).isupper()
 
 
+def _belongs_to_risk_factors(lines: list[Line], at: int, key: str) -> bool:
+    """A heading that names risks or stands over a caption, or a caption."""
+    following = lines[min(at + 1, len(lines) - 1)]
+    names_risks = "risk" in key and not re.search("riskmanagement|managing\\w*risk", key)
+    over_caption = following.lead > 40 and not is_title(following.text[: following.lead])
+    return names_risks or over_caption or (lines[at].marked and lines[at].text[-1] in ".:" and len(key) > 25)
+
+
 def _titled_end(lines: list[Line], keys: list[str], start: int, furniture: set[int]) -> int:
     """A titled section ends at an item, or at the next title that is as prominent as its own."""
     title = lines[start]
@@ -159,8 +167,8 @@ def _titled_end(lines: list[Line], keys: list[str], start: int, furniture: set[i
         same_look = line.style == title.style and _rank(line) == _rank(title)
         if key and _rank(line) >= _rank(title) and is_title(_title(line)):
             is_larger = line.style.size > title.style.size > 0 and (line.lead or not line.row)
-            names_risks = "risk" in key and "manag" not in key
-            is_peer = same_look and has_own_look and not names_risks and title.lead
+            is_peer = same_look and has_own_look and title.lead and line.marked == title.marked
+            is_peer = is_peer and not _belongs_to_risk_factors(lines, at, key)
             if is_larger or is_peer or (_OTHER_SECTION.fullmatch(key) and headings.stands_alone(lines, at)):
                 return at
         has_own_look = has_own_look or (line.lead > 0 and not same_look)

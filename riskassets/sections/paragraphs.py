@@ -41,7 +41,7 @@ def whole_paragraphs(lines: list[Line], start: int, end: int) -> list[Line]:
             last.extend(line, _space_between(last.text, line.text))
         else:
             paragraphs.append(replace(line))
-    return paragraphs
+    return [line for line in paragraphs if any(map(str.isalnum, line.text))]
 
 
 def _without_furniture(lines: list[Line], start: int, end: int) -> list[Line]:
@@ -114,4 +114,4 @@ def _continues(last: Line, line: Line) -> bool:
     # With no other sign, a paragraph that has already run to some length is not a title or a caption.
     if line.new_page and not last.bullet and len(before) > (60 if last.style.size else 250):
         return not is_title(before)
-    return len(before) > 100 and len(split_sentences(before[-600:])) > 1
+    return len(before) > 100 and tail[-1] != ")" and len(split_sentences(before[-600:])) > 1

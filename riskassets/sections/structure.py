@@ -11,7 +11,7 @@ from riskassets.sections.summary import mark_summary
 from riskassets.sections.unstyled import split_caption, unstyled_blocks
 from riskassets.sections.wording import count_risk_sentences, is_stock_phrase, is_title, squeeze
 
-_LONGEST_AVERAGE_FACTOR = 9000  # characters; past it, what is styled cannot be the captions
+_LONGEST_AVERAGE_FACTOR = 9000  # characters; past it, captions were missed
 _PREAMBLE_TITLE = re.compile(
     r"\w{0,40}(?:forwardlooking|cautionary)\w{0,70}|introduction|overview|ingeneral"
     r"|(?:detailed)?riskfactors(?:discussion)?"
@@ -85,17 +85,25 @@ def _settle_loose_text(blocks: list[Block]) -> Iterator[Block]:
         first = _first_of_substance(run)
         least = 2 if under_heading else 4
         bullets, role = sum(block.bullet for block in run[first:]), "intro"
-        if not under_heading and after and bullets >= 3 and 2 * bullets > len(run) - first:
+        essays = sum(map(_is_essay_bullet, run))
+        is_one_factor = essays < 2 and sum(len(block.text) for block in run) < _LONGEST_AVERAGE_FACTOR
+        is_list = bullets >= 3 and 2 * bullets > len(run) - first and 3 * essays < bullets
+        if is_list and after and not under_heading:
             first, role = len(run), "summary" if bullets >= 8 else "intro"  # a list that announces the risk factors
         elif bullets < 3 and count_risk_sentences((block.text for block in run[first:]), least) < least:
             first = len(run)
-        elif above.role == "heading" and (not after or after[0].role == "heading"):
+        elif above.role == "heading" and is_one_factor and (not after or after[0].role == "heading"):
             above.role = "caption"  # it heads no captions, so it is one
             yield from run
             continue
         for block in run[:first]:
             block.role = role
         yield from run[:first] + _caption_by_first_sentence(run[first:])
+
+
+def _is_essay_bullet(block: Block) -> bool:
+    """A whole risk factor that is set as a bullet."""
+    return block.bullet and len(block.text) > 400 and len(split_sentences(block.text)) > 1
 
 
 def _force_factors(blocks: list[Block]) -> list[Block]:
@@ -123,7 +131,7 @@ def _caption_by_first_sentence(blocks: list[Block]) -> list[Block]:
     result: list[Block] = []
     for block in blocks:
         is_new = (
-            blocks[0].bullet
+            (blocks[0].bullet or _is_essay_bullet(block))
             if block.bullet
             else len(split_sentences(block.text)) > 1 and not _GOES_ON.match(block.text)
         )

@@ -34,7 +34,8 @@ def unstyled_blocks(lines: list[Line]) -> list[Block]:
         if title and not is_ended(block.text) and following.role != "body":
             block.role = "heading"
         elif title and is_group_heading(block.text) and not (titles_are_captions and following.role == "body"):
-            block.role = "heading" if block.text[-1] not in ".:" or following.role != "body" else "caption"
+            is_run_in = block.text[-1] in ".:" and following.role == "body" and not following.bullet
+            block.role = "caption" if is_run_in else "heading"
         elif scores.get(at, 0) > max(
             0, scores.get(at - 1, 0) * (not is_title(blocks[at - 1].text)), scores.get(at + 1, 0)
         ):
@@ -45,6 +46,8 @@ def unstyled_blocks(lines: list[Line]) -> list[Block]:
 def split_caption(block: Block) -> list[Block]:
     """With no styling to show where a caption ends, it is the paragraph's first sentence."""
     first, *rest = split_sentences(block.text)
+    if len(rest) == 1 and rest[0][0] == "(":  # "(Applies to all Registrants)"
+        first, rest = block.text, []
     return [Block(first, "caption", block.bullet), *([Block(" ".join(rest))] if rest else [])]
 
 

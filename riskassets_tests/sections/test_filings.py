@@ -204,6 +204,33 @@ def test_risk_text_without_captions_gives_factors():
     assert [each.role for each in paragraphs] == ["intro", *["caption", "body"] * 3]
 
 
+def test_a_plain_caption_may_end_in_brackets():
+    captions = [f"{caption} (Applies to both of the registrants)" for caption, _ in FACTORS]
+    text = "\n".join(f"{caption}\n{body}" for caption, (_, body) in zip(captions, FACTORS, strict=True))
+    assert [each.text for each in read(text.encode()) if each.role == "caption"] == captions
+
+
+def test_factors_set_as_bullets_are_no_summary():
+    bullets = [f"• Hazard {number} - {FACTORS[number % 3][1]}" for number in range(9)]
+    paragraphs = read("\n".join([INTRO, *bullets, "Financial Risks:", *bullets[:2]]).encode())
+    assert [each.role for each in paragraphs] == [
+        "intro",
+        *["caption", "body"] * 9,
+        "heading",
+        *["caption", "body"] * 2,
+    ]
+
+
+def test_a_heading_set_like_the_title_does_not_end_the_section():
+    section = RISKS + bold("Our People") + p(f"<b><i>{FACTORS[0][0]}</i></b>") + p(FACTORS[0][1])
+    paragraphs = read(page(bold("Risk Factors") + section + bold("Our History") + p(BUSINESS)))
+    assert paragraphs[-3:] == [
+        ("heading", None, "Our People"),
+        ("caption", 4, FACTORS[0][0]),
+        ("body", 4, FACTORS[0][1]),
+    ]
+
+
 def test_text_under_a_heading_is_not_lost():
     paragraphs = read(filing(RISKS + bold("General Risks") + p(FACTORS[0][1])))
     assert paragraphs[-2:] == [("caption", 4, "General Risks"), ("body", 4, FACTORS[0][1])]
