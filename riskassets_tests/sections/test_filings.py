@@ -204,10 +204,12 @@ def test_risk_text_without_captions_gives_factors():
     assert [each.role for each in paragraphs] == ["intro", *["caption", "body"] * 3]
 
 
-def test_a_plain_caption_may_end_in_brackets():
+def test_a_caption_that_ends_in_brackets_is_not_joined_to_its_body():
     captions = [f"{caption} (Applies to both of the registrants)" for caption, _ in FACTORS]
     text = "\n".join(f"{caption}\n{body}" for caption, (_, body) in zip(captions, FACTORS, strict=True))
-    assert [each.text for each in read(text.encode()) if each.role == "caption"] == captions
+    paragraphs = read(text.encode())
+    assert [each.text for each in paragraphs] == text.splitlines()
+    assert paragraphs[0] == ("caption", 1, captions[0])
 
 
 def test_factors_set_as_bullets_are_no_summary():
