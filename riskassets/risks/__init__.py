@@ -1,0 +1,1 @@
+"""From sentences to risks: the taxonomy, the model, its calibration, mentions and counts."""

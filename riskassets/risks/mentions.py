@@ -1,0 +1,85 @@
+"""Which sentences mention which risk types, and the type that each risk factor is filed under."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from riskassets.risks.calibration import Calibration, own_logits
+from riskassets.risks.context import context_spans, counted_sentences
+from riskassets.risks.keywords import SCORE_SCALE, KeywordScores
+from riskassets.risks.model import Embeddings, Model
+
+FACTOR = ["filing_id", "factor_no"]
+
+
+def find_mentions(
+    sentences: pl.DataFrame, embeddings: Embeddings, scores: KeywordScores, calibration: Calibration, model: Model
+) -> pl.DataFrame:
+    """`embeddings` and `scores` have a row for each caption and body sentence of `sentences`."""
+    counted = counted_sentences(sentences)
+    probabilities = np.concatenate(
+        [
+            calibration.probabilities(reading, scores[rows], model)
+            for rows, reading in model.read(embeddings, context_spans(counted))
+        ]
+    )
+    mentioned = probabilities >= calibration.thresholds
+    rows, columns = np.nonzero(mentioned)
+    # Only the model's own types end a passage, so that adding a type changes no other's passages.
+    names_threat = mentioned[:, np.isin(calibration.types, model.types)].any(1)
+    return number_passages(
+        counted.select(*FACTOR, "sentence_no")[rows].with_columns(
+            risk_type=pl.Series(calibration.types, dtype=pl.String)[columns],
+            keyword_score=scores[rows, columns] / SCORE_SCALE,
+            probability=probabilities[rows, columns],
+            threats_before=(names_threat.cumsum() - names_threat)[rows],
+            threats_through=names_threat.cumsum()[rows],
+        )
+    )
+
+
+def number_passages(mentions: pl.DataFrame) -> pl.DataFrame:
+    """A passage runs on within its risk factor until a sentence comes that names another threat and not this one.
+
+    So it bridges sentences that only state consequences. Passages count from 1 in each filing and type.
+    """
+    same_factor = pl.col("factor_no") == pl.col("factor_no").shift()
+    unbroken = pl.col("threats_before") == pl.col("threats_through").shift()
+    starts = ~(same_factor & unbroken).fill_null(False)
+    numbered = mentions.with_columns(passage_no=starts.cum_sum().over("filing_id", "risk_type").cast(pl.Int32))
+    return numbered.drop("threats_before", "threats_through")
+
+
+def primary_types(
+    logits: NDArray[np.float32], mentioned: NDArray[np.bool_], calibration: Calibration, model: Model
+) -> list[str | None]:
+    """For each row, the likeliest primary type among the model's own that it mentions."""
+    merits = np.where(mentioned, own_logits(logits, calibration.types, model, absent=-np.inf), -np.inf)
+    best = zip(merits.argmax(1).tolist(), np.isfinite(merits.max(1)).tolist(), strict=True)
+    return [calibration.types[column] if exists else None for column, exists in best]
+
+
+def describe_factors(
+    sentences: pl.DataFrame, embeddings: Embeddings, mentions: pl.DataFrame, calibration: Calibration, model: Model
+) -> pl.DataFrame:
+    """A row for each risk factor: its heading, caption, length and primary type."""
+    text, role = pl.col("text"), pl.col("role")
+    headings = pl.when(role == "heading").then(text.str.join(" ").over("filing_id", "paragraph_no"))
+    counted = counted_sentences(sentences.with_columns(heading=headings.forward_fill().over("filing_id")))
+    factors = (
+        counted.with_row_index()
+        .group_by(FACTOR, maintain_order=True)
+        .agg(
+            pl.first("index", "factor", "heading"),
+            caption=text.filter(role == "caption").str.join(" "),
+            words=text.str.count_matches(r"\S+").sum().cast(pl.Int32),
+        )
+    )
+    mentioned = np.zeros((len(factors), len(calibration.types)), bool)
+    column = pl.col("risk_type").cast(pl.Enum(calibration.types)).to_physical()
+    places = mentions.join(factors, on=FACTOR).select("factor", column)
+    mentioned[places["factor"].to_numpy(), places["risk_type"].to_numpy()] = True
+    readings = model.read(embeddings, context_spans(counted), factors["index"].to_numpy().astype(np.intp))
+    logits = np.concatenate([reading.primary for _, reading in readings])
+    primary = pl.Series(primary_types(logits, mentioned, calibration, model), dtype=pl.String)
+    return factors.drop("index", "factor").with_columns(primary_type=primary)
