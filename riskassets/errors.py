@@ -3,3 +3,7 @@
 
 class UserError(Exception):
     """A mistake or fault that the user can act on. Its message is one line that names the cause."""
+
+
+class HeldBack(UserError):
+    """A year failed a check. The other years go on."""

@@ -1,9 +1,12 @@
 import os
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from riskassets_tests.running import riskassets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,3 +31,22 @@ def corpus(shared, tmp_path_factory):
         with tarfile.open(shared / "corpus" / f"{name}.tar.xz") as archive:
             archive.extractall(folder, filter="data")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_settings_from_outside(monkeypatch):
+    for name in ("RISKASSETS_SEC_USER_AGENT", "RISKASSETS_WAREHOUSE", "DAGSTER_HOME"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def sample_warehouse(tmp_path_factory):
+    """The published sample. Do not change it: `warehouse` is a copy."""
+    folder = tmp_path_factory.mktemp("sample") / "warehouse"
+    assert riskassets("run", "--warehouse", folder).status == 0
+    return folder
+
+
+@pytest.fixture
+def warehouse(sample_warehouse, tmp_path):
+    return shutil.copytree(sample_warehouse, tmp_path / "warehouse")

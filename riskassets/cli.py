@@ -1,0 +1,176 @@
+"""The command line. Each command imports its work when it runs."""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from riskassets.errors import UserError
+
+if TYPE_CHECKING:
+    from riskassets.store.warehouse import Warehouse
+
+_PATH = click.Path(path_type=Path)
+
+
+def _warehouse_option(command: Callable[..., None]) -> Callable[..., None]:
+    def opened(_context: click.Context, _option: click.Parameter, folder: Path) -> "Warehouse":
+        from riskassets.store.warehouse import Warehouse
+
+        return Warehouse(folder)
+
+    return click.option(
+        "--warehouse",
+        type=_PATH,
+        default="warehouse",
+        envvar="RISKASSETS_WAREHOUSE",
+        callback=opened,
+        metavar="DIR",
+        show_default=True,
+        help="The warehouse folder.",
+    )(command)
+
+
+def _years(_context: click.Context, _option: click.Parameter, text: str | None) -> range | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"\s*(\d{4})\s*(?:[-–]\s*(\d{4}))?\s*", text)
+    if not match or not (years := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        raise click.BadParameter(f"{text!r} is not a year or a range such as 2021-2024")
+    return years
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="riskassets")
+def cli() -> None:
+    """Turn the risk factors of SEC 10-K filings into a DuckDB warehouse."""
+
+
+@cli.command(options_metavar="[OPTIONS]")
+@click.option("--filings", type=_PATH, metavar="DIR", help="A folder of 10-Ks, with or without a manifest.csv.")
+@click.option("--tickers", multiple=True, metavar="TICKER...", help="Companies to download, by ticker or CIK.")
+@click.option("--all-filers", is_flag=True, help="Download every 10-K on EDGAR.")
+@click.option("--years", callback=_years, metavar="YEARS", help="A filing year, or a range such as 2021-2024.")
+@_warehouse_option
+@click.argument("more_tickers", nargs=-1, metavar="")
+def run(
+    warehouse: "Warehouse",
+    filings: Path | None,
+    tickers: tuple[str, ...],
+    more_tickers: tuple[str, ...],
+    all_filers: bool,
+    years: range | None,
+) -> None:
+    """Read filings, count their risks and publish.
+
+    With no source given, it reads the saved ones, or a made-up sample if there are none. EDGAR needs your name
+    and e-mail address in RISKASSETS_SEC_USER_AGENT.
+    """
+    from riskassets.commands.run import run
+
+    if more_tickers and not tickers:
+        raise UserError(f"{more_tickers[0]!r} follows no option; use --filings for a folder, --tickers for companies")
+    companies = [name for names in (*tickers, *more_tickers) for name in names.replace(",", " ").split()]
+    if tickers and not companies:
+        raise UserError("--tickers names no company")
+    run(warehouse, filings, companies, all_filers, years)
+
+
+@cli.command()
+@click.argument("file", type=click.File("rb"))
+@_warehouse_option
+def classify(warehouse: "Warehouse", file: Any) -> None:
+    """Give the risk types of each line of FILE, as JSON lines.
+
+    FILE is UTF-8 text, or - for standard input. It uses the warehouse's calibration, or the shipped one.
+    """
+    from riskassets.commands.classify import classify
+
+    classify(warehouse, file, getattr(file, "name", "standard input"), sys.stdout.buffer)
+
+
+@cli.command()
+@click.option("--taxonomy", type=_PATH, metavar="FILE", help="Types to add: a CSV or TSV of type and definition.")
+@click.option(
+    "--verdicts", type=_PATH, metavar="FILE", help="A CSV of text, risk_type, verdict and, if known, caption."
+)
+@_warehouse_option
+def calibrate(warehouse: "Warehouse", taxonomy: Path | None, verdicts: Path | None) -> None:
+    """Learn risk types from verdicts, and recount every year."""
+    from riskassets.commands.calibrate import calibrate
+
+    calibrate(warehouse, taxonomy, verdicts)
+
+
+@cli.group()
+def sources() -> None:
+    """List or remove what a warehouse reads."""
+
+
+@sources.command("list")
+@_warehouse_option
+def list_sources(warehouse: "Warehouse") -> None:
+    """List the saved sources and removals."""
+    from riskassets.commands.run import say
+
+    saved = [str(source) for source in warehouse.library.sources()]
+    for line in saved or ["No source is saved; `riskassets run` reads the made-up sample."]:
+        say(line)
+
+
+@sources.command()
+@click.argument("name", required=False)
+@click.option("--company", metavar="TICKER", help="Remove a company instead, by ticker or CIK.")
+@click.option("--filing", metavar="ID", help="Remove a filing instead, by filing_id or accession number.")
+@_warehouse_option
+def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing: str | None) -> None:
+    """Remove a source with its filings, and publish."""
+    from riskassets.commands.run import bring_up_to_date, say
+
+    library = warehouse.library
+    removals = [(name, library.remove_source), (company, library.remove_company), (filing, library.remove_filing)]
+    chosen = [(what, removal) for what, removal in removals if what]
+    if len(chosen) != 1:
+        raise UserError("Give one of: a source's name, --company or --filing")
+    what, removal = chosen[0]
+    say(f"Removed {what}, with {removal(what):,} filings.")
+    bring_up_to_date(warehouse)
+
+
+@cli.command()
+@click.option(
+    "--corpus", type=_PATH, required=True, metavar="DIR", help="Holds folders of filings, each with a manifest."
+)
+@click.option("--labels", type=_PATH, required=True, metavar="FILE", help="Labelled excerpts, as JSON lines.")
+@click.option("--output", type=_PATH, default="riskassets/shipped", show_default=True, metavar="DIR")
+@click.option(
+    "--work", type=_PATH, default="build/training", show_default=True, metavar="DIR", help="For finished steps."
+)
+def retrain(corpus: Path, labels: Path, output: Path, work: Path) -> None:
+    """Train the shipped model and its calibration from scratch."""
+    from riskassets.commands.retrain import retrain
+
+    retrain(corpus, labels, output, work)
+
+
+def main() -> None:
+    """A user's mistake is one line, never a traceback."""
+    try:
+        sys.exit(cli(standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(2)
+    except click.Abort:
+        sys.exit("Stopped. Run it again to go on from here.")
+    except click.ClickException as error:
+        _fail(error.format_message(), 2)
+    except (UserError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    click.echo("Error: " + "".join(c if c.isprintable() else " " for c in message), err=True)
+    sys.exit(status)

@@ -1,0 +1,21 @@
+"""`riskassets retrain`."""
+
+import logging
+from pathlib import Path
+
+from riskassets.errors import UserError
+
+
+def retrain(corpus: Path, labels: Path, output: Path, work: Path) -> None:
+    if not labels.is_file():
+        raise UserError(f"There is no file {labels}")
+    if not any(corpus.glob("*/manifest.csv")):
+        raise UserError(f"{corpus} holds no folder with a manifest.csv")
+    try:
+        from riskassets.training.recipe import Recipe
+    except ModuleNotFoundError as error:
+        raise UserError(f'Training needs {error.name}; in the checkout, run: pip install ".[train]"') from error
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("riskassets").setLevel(logging.INFO)
+    Recipe(corpus, labels, work).run(output)
+    print(f"The model and its calibration are in {output}")

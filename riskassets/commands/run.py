@@ -1,0 +1,79 @@
+"""`riskassets run`, and the recount that ends every command that changes a warehouse."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from riskassets.errors import HeldBack, UserError
+from riskassets.filings import Source
+from riskassets.filings.sources import checked_years
+from riskassets.steps.yearly import stale_years
+from riskassets.store.publish import is_published
+from riskassets.store.summary import summary
+from riskassets.store.warehouse import Warehouse
+
+
+def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> None:
+    from riskassets.defs import launch  # a run with nothing new never loads Dagster
+
+    launch.launch(job, warehouse, year, **asset_configs)
+
+
+def say(line: str, err: bool = False) -> None:
+    """A file's name or a filing's words must not drive the terminal."""
+    click.echo("".join(character if character.isprintable() else "?" for character in line), err=err)
+
+
+def run(
+    warehouse: Warehouse, folder: Path | None, tickers: Sequence[str], all_filers: bool, years: range | None
+) -> None:
+    warehouse.calibration()  # one that cannot be used stops the run before anything is saved
+    checked_years(years)
+    library = warehouse.library
+    given: list[Source] = []
+    if folder:
+        given.append(library.add_folder(folder, years))
+    if tickers:
+        given += library.add_companies(list(tickers), years)
+    if all_filers:
+        given.append(library.add_all_filers(years))
+    survey = library.survey(given or None)
+    for problem in survey.problems:
+        say(f"Skipped: {problem}", err=True)
+    new_years = [year for year in survey.years if years is None or year in years]
+    bring_up_to_date(warehouse, new_years, [source.name for source in given] or None)
+    if survey.problems:
+        say(f"Skipped {len(survey.problems):,} files, named above.")
+
+
+def bring_up_to_date(warehouse: Warehouse, new_years: Sequence[int] = (), sources: list[str] | None = None) -> None:
+    """Import `new_years` from `sources`, redo every stale year from what is stored, and publish once."""
+    warehouse.create()
+    errors: list[UserError] = []
+    done: set[int] = set()
+    # A corrected file may leave one year for another, so the stale years are looked for again after each pass.
+    while years := sorted({*new_years, *stale_years(warehouse)} - done):
+        for place, year in enumerate(years, len(done) + 1):
+            started = time.monotonic()
+            can_import = year in new_years and all(isinstance(error, HeldBack) for error in errors)
+            only_saved = sources if can_import else []
+            try:
+                launch("backfill", warehouse, year, filings={} if only_saved is None else {"only_saved": only_saved})
+            except UserError as error:
+                errors.append(error)
+            else:
+                say(f"[{place}/{len(done) + len(years)}] {year} done in {time.monotonic() - started:.1f} s", err=True)
+        done.update(years)
+    try:
+        if not is_published(warehouse) and (warehouse.releases() or not errors):
+            launch("publish", warehouse)
+        if is_published(warehouse):
+            for line in summary(warehouse):
+                say(line)
+    except UserError as error:
+        errors.append(error)
+    if errors:
+        raise UserError(" | ".join(dict.fromkeys(map(str, errors))))

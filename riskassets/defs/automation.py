@@ -1,0 +1,44 @@
+"""What launches runs by itself."""
+
+from zoneinfo import ZoneInfo
+
+import dagster as dg
+
+from riskassets.defs.jobs import daily_job, publish_job
+from riskassets.defs.resources import WarehouseFolder
+from riskassets.store.publish import fingerprint, is_published
+
+_EDGAR_TIME = "America/New_York"
+_UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+
+
+@dg.schedule(job=daily_job, cron_schedule="0 6 * * *", execution_timezone=_EDGAR_TIME)
+def daily_schedule(
+    context: dg.ScheduleEvaluationContext, warehouse: WarehouseFolder
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """Each morning, the saved sources' new filings of this year; in January, of last year too."""
+    if not warehouse.open().library.has_real_source():
+        return dg.SkipReason(
+            "No source is saved yet. Add one with `riskassets run --filings`, --tickers or --all-filers."
+        )
+    day = context.scheduled_execution_time.astimezone(ZoneInfo(_EDGAR_TIME))
+    years = [day.year - 1, day.year] if day.month == 1 else [day.year]
+    return [dg.RunRequest(run_key=f"{day:%F}-{year}", partition_key=str(year)) for year in years]
+
+
+@dg.sensor(job=publish_job, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+def publish_when_idle(context: dg.SensorEvaluationContext, warehouse: WarehouseFolder) -> dg.RunRequest | dg.SkipReason:
+    """Publishes once when a backfill ends, even if some of its years failed."""
+    opened = warehouse.open()
+    if not opened.releases() or is_published(opened):
+        return dg.SkipReason("There is nothing new to publish.")
+    if context.instance.get_runs_count(dg.RunsFilter(statuses=_UNFINISHED)):
+        return dg.SkipReason("Runs are still going.")
+    # A publish that failed is tried again after the next run of any other job, not at every tick.
+    others = (run.run_id for run in context.instance.get_runs(limit=50) if run.job_name != publish_job.name)
+    return dg.RunRequest(run_key=f"{fingerprint(opened)}-{next(others, '')}")

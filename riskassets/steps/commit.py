@@ -1,0 +1,32 @@
+"""Checking an asset's new data, and making it current if it passes."""
+
+from dataclasses import replace
+
+from riskassets.store.checks import CHECKS, Candidate
+from riskassets.store.snapshots import RELEASE, CheckResult, Snapshot, Year
+from riskassets.store.warehouse import Warehouse
+
+
+def blocks(result: CheckResult) -> bool:
+    return result.severity == "error" and not result.passed
+
+
+def check_and_commit(warehouse: Warehouse, year: Year, asset: str, snapshot: Snapshot) -> list[CheckResult]:
+    """If a result `blocks`, the year is held back: its last good data stays, and the new shards are dropped."""
+    previous = year.snapshot(asset)
+    if previous and previous.shards == snapshot.shards and not year.held_back_by():
+        results = [result for result in previous.checks if result.asset == asset]
+    else:
+        results = [check.run(asset, Candidate(warehouse, year.number, snapshot)) for check in CHECKS[asset]]
+    failed = list(filter(blocks, results))
+    if not failed and asset != RELEASE:
+        year.commit(asset, replace(snapshot, checks=snapshot.checks + results))
+        return results
+    with warehouse.publishing_lock():
+        if failed:
+            year.hold_back(failed)
+        else:
+            year.commit(asset, replace(snapshot, checks=snapshot.checks + results))
+            year.clear_hold()
+        year.sweep()
+    return results

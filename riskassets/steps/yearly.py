@@ -1,0 +1,160 @@
+"""The assets of a filing year. Each writes the shards that it lacks, and returns a snapshot for `commit`."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from riskassets.errors import UserError
+from riskassets.filings import mark_counted
+from riskassets.risks.calibration import load_calibration
+from riskassets.risks.counts import count_risks
+from riskassets.risks.model import shipped_model
+from riskassets.sections import EXTRACTOR_VERSION
+from riskassets.sections.tables import sentences_table
+from riskassets.steps import shards
+from riskassets.steps.workers import run_all
+from riskassets.store.snapshots import RELEASE, Snapshot, Year, content_key, write_parquet
+from riskassets.store.warehouse import Warehouse
+
+FILINGS_PER_SHARD = 16
+
+
+def stale_years(warehouse: Warehouse) -> list[int]:
+    """Years whose last good data is not what their filings would give now."""
+    releases, versions = warehouse.releases(), warehouse.versions()
+
+    def is_current(number: int) -> bool:
+        release, year = releases.get(number), warehouse.year(number)
+        return (
+            release is not None
+            and versions.items() <= release.versions.items()
+            and release.shards["filings"] == [_catalogue_key(warehouse.library.catalogue(number))]
+            and year.is_whole(release)
+            and not year.held_back_by()
+        )
+
+    return [number for number in sorted({*releases, *warehouse.library.years()}) if not is_current(number)]
+
+
+def _catalogue_key(catalogue: pl.DataFrame) -> str:
+    return content_key(catalogue.write_ndjson())
+
+
+def _single_shard(year: Year, asset: str, shard: str, make: Callable[[], pl.DataFrame]) -> list[str]:
+    if not year.path(asset, shard).exists():
+        write_parquet(make(), year.path(asset, shard))
+    return [shard]
+
+
+def _shard_by_shard(
+    year: Year, asset: str, inputs: list[str], make: Callable[..., pl.DataFrame], version: object, *settings: Any
+) -> Snapshot:
+    """A shard is named by its inputs and `version`, so one that exists is right, even from a run that was killed."""
+    above = year.inputs(*inputs)
+    names, tasks = [], []
+    for input_shards in zip(*(above.shards[name] for name in inputs), strict=True):
+        names.append(content_key(input_shards, version))
+        if not (output := year.path(asset, names[-1])).exists():
+            paths = [year.path(name, shard) for name, shard in zip(inputs, input_shards, strict=True)]
+            tasks.append(partial(shards.build, make, paths, output, *settings))
+    run_all(tasks, f"{asset} of {year.number}")
+    return above.extended(asset, names)
+
+
+def filings(warehouse: Warehouse, year: Year) -> Snapshot:
+    catalogue = warehouse.library.catalogue(year.number)
+    stamp = {} if warehouse.library.has_real_source() else {"sample": "made-up filings"}
+    return Snapshot({"filings": _single_shard(year, "filings", _catalogue_key(catalogue), lambda: catalogue)}, stamp)
+
+
+def sections(warehouse: Warehouse, year: Year) -> Snapshot:
+    """Shards whose filings are all unchanged stay; the other filings make new ones."""
+    above = year.inputs("filings")
+    catalogue = (
+        year.scan(above, "filings").sort("cik", "filing_id").select("filing_id", "document", "content", "problem")
+    )
+    wanted = {content_key(row, EXTRACTOR_VERSION): row for row in catalogue.collect().to_dicts()}
+    names = []
+    for shard in (year.snapshot("sections") or Snapshot()).shards.get("sections", []):
+        if (path := year.path("sections", shard)).exists():
+            members = set(pl.read_parquet(path, columns=["input_key"], glob=False)["input_key"])
+            if members and members <= wanted.keys():
+                names.append(shard)
+                for key in members:
+                    del wanted[key]
+    new = [row | {"input_key": key} for key, row in wanted.items()]
+    # An even number of even shards keeps two cores busy to the end. A year without filings has one, empty.
+    count = min(len(new), 2 * math.ceil(len(new) / (2 * FILINGS_PER_SHARD))) or int(not names)
+    tasks = []
+    for group in (new[len(new) * i // count : len(new) * (i + 1) // count] for i in range(count)):
+        names.append(content_key(group))
+        if not (output := year.path("sections", names[-1])).exists():
+            tasks.append(partial(shards.build, shards.sections, [], output, group, warehouse.root))
+    run_all(tasks, f"sections of {year.number}")
+    return above.extended("sections", names).stamped(extractor=EXTRACTOR_VERSION)
+
+
+def sentences(warehouse: Warehouse, year: Year) -> Snapshot:
+    return _shard_by_shard(year, "sentences", ["sections"], sentences_table, EXTRACTOR_VERSION)
+
+
+def embeddings(warehouse: Warehouse, year: Year) -> Snapshot:
+    version = shipped_model().version
+    return _shard_by_shard(year, "embeddings", ["sentences"], shards.embeddings, version).stamped(model=version)
+
+
+def keyword_scores(warehouse: Warehouse, year: Year) -> Snapshot:
+    """Pins the year to the current calibration: the assets below use the one that these scores came from."""
+    calibration = warehouse.calibration()
+    if year.inputs("embeddings").versions["model"] != shipped_model().version:
+        raise UserError(f"embeddings of {year.number} is from another model; materialize it first")
+    lists, path = calibration.keyword_lists.write_ndjson(), warehouse.keep_calibration(calibration)
+    scored = _shard_by_shard(year, "keyword_scores", ["embeddings"], shards.scores, content_key(lists), path)
+    return scored.stamped(calibration=calibration.version)
+
+
+def _pinned_calibration(warehouse: Warehouse, year: Year, asset: str) -> Path:
+    version = year.inputs(asset).versions["calibration"]
+    if version != warehouse.calibration().version:
+        raise UserError(f"{asset} of {year.number} is from another calibration; materialize it first")
+    return warehouse.calibration_path(version)
+
+
+def risk_mentions(warehouse: Warehouse, year: Year) -> Snapshot:
+    calibration = _pinned_calibration(warehouse, year, "keyword_scores")
+    inputs = ["sentences", "embeddings", "keyword_scores"]
+    return _shard_by_shard(year, "risk_mentions", inputs, shards.mentions, calibration.stem, calibration)
+
+
+def risk_factors(warehouse: Warehouse, year: Year) -> Snapshot:
+    calibration = _pinned_calibration(warehouse, year, "risk_mentions")
+    inputs = ["sentences", "embeddings", "risk_mentions"]
+    return _shard_by_shard(year, "risk_factors", inputs, shards.factors, calibration.stem, calibration)
+
+
+def counted_filings(warehouse: Warehouse, year: Year) -> Snapshot:
+    above = year.inputs("filings", "sections")
+
+    def make() -> pl.DataFrame:
+        outcomes = year.scan(above, "sections").select("filing_id", "section_status", "status_detail", "words")
+        documents = year.scan(above, "filings").join(outcomes, on="filing_id", maintain_order="left")
+        return mark_counted(documents.collect()).with_columns(pl.col("accepted_at").dt.replace_time_zone(None))
+
+    return above.extended("counted_filings", _single_shard(year, "counted_filings", content_key(above.shards), make))
+
+
+def company_risk_counts(warehouse: Warehouse, year: Year) -> Snapshot:
+    above = year.inputs("counted_filings", "sentences", "risk_mentions", "risk_factors")
+    calibration = load_calibration(warehouse.calibration_path(above.versions["calibration"]))
+
+    def make() -> pl.DataFrame:
+        text, mentions, factors = (year.scan(above, asset) for asset in ("sentences", "risk_mentions", "risk_factors"))
+        standing = year.scan(above, "counted_filings").filter("counted").select("cik", "filing_year", "filing_id")
+        counts = standing.join(count_risks(text, mentions, factors, calibration, shipped_model()), on="filing_id")
+        return counts.sort("cik", "risk_type").collect(engine="streaming")
+
+    return above.extended(RELEASE, _single_shard(year, RELEASE, content_key(above.shards), make))

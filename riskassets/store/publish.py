@@ -1,0 +1,161 @@
+"""Publishing: every year's last good data becomes one new DuckDB file, which then replaces the old."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from riskassets.atomic import replacing, write_atomically
+from riskassets.errors import UserError
+from riskassets.risks.calibration import load_calibration
+from riskassets.store import schema
+from riskassets.store.snapshots import RELEASE, Snapshot, content_key
+from riskassets.store.warehouse import FORMAT, Warehouse
+
+MEMORY_LIMIT = "1GB"
+ASSET_OF_TABLE = {
+    "filings": "counted_filings",
+    "sentences": "sentences",
+    "risk_factors": "risk_factors",
+    "risk_mentions": "risk_mentions",
+    "company_risk_counts": RELEASE,
+}
+_COMPANIES = """
+    select cik, arg_max(company, age) as name, arg_max(tickers[1], age) as ticker,
+           list_sort(list_distinct(flatten(list(tickers)))) as tickers,
+           arg_max(sic, age) as sic, arg_max(industry, age) as industry
+    from (select *, (filing_year, counted, filing_id) as age from counted_filings) group by cik order by cik
+"""
+
+
+def publishable(warehouse: Warehouse) -> dict[int, Snapshot]:
+    """Each year's last good data, less years that now have no filings, and the sample's once there is a real source."""
+    in_library, is_real = warehouse.library.years(), warehouse.library.has_real_source()
+    releases = warehouse.releases().items()
+    return {n: r for n, r in releases if n in in_library and not (is_real and "sample" in r.versions)}
+
+
+def fingerprint(warehouse: Warehouse) -> str:
+    """Names what a publish would hold now."""
+    data = {number: (release.shards, release.versions) for number, release in publishable(warehouse).items()}
+    holds = {year.number: [check.detail for check in year.held_back_by()] for year in warehouse.stored_years()}
+    return content_key(data, {number: hold for number, hold in holds.items() if hold}, repr(schema.TABLES))
+
+
+def is_published(warehouse: Warehouse) -> bool:
+    receipt = warehouse.root / "published.json"
+    return warehouse.database.exists() and receipt.exists() and receipt.read_bytes() == _receipt(warehouse)
+
+
+def _receipt(warehouse: Warehouse, published: str | None = None) -> bytes:
+    size = warehouse.database.stat().st_size
+    return json.dumps({"fingerprint": published or fingerprint(warehouse), "bytes": size}).encode()
+
+
+def publish(warehouse: Warehouse) -> dict[str, int] | None:
+    """Returns each table's rows, or None if nothing had changed. Readers of the old file are not disturbed."""
+    with warehouse.publishing_lock():
+        if is_published(warehouse):
+            return None
+        name, releases = fingerprint(warehouse), publishable(warehouse)
+        shutil.rmtree(warehouse.root / ".spill", ignore_errors=True)
+        for abandoned in warehouse.root.glob(f".{warehouse.database.name}.*"):
+            abandoned.unlink()
+        with replacing(warehouse.database) as draft:
+            try:
+                rows = _build(draft, warehouse, releases, name)
+            except duckdb.Error as error:
+                raise UserError(f"{warehouse.database} was not published: {str(error).splitlines()[0]}") from error
+            # Read-only, so that nobody keeps work in a file that gets replaced. A log left by a client that
+            # wrote to the old one all the same would make the new one unopenable.
+            draft.chmod(0o444)
+            Path(f"{warehouse.database}.wal").unlink(missing_ok=True)
+        write_atomically(warehouse.root / "published.json", _receipt(warehouse, name))
+        return rows
+
+
+def _build(path: Path, warehouse: Warehouse, releases: dict[int, Snapshot], name: str) -> dict[str, int]:
+    config: dict = {
+        "memory_limit": MEMORY_LIMIT,
+        "temp_directory": str(warehouse.root / ".spill"),
+        "storage_compatibility_version": "v1.0.0",  # BI drivers on DuckDB 1.x cannot open a newer file
+    }
+    small_tables = _small_tables(warehouse, releases, name)
+    with duckdb.connect(path, config=config) as db:
+        db.execute("begin")
+        for table in schema.TABLES:
+            _create(db, table)
+            columns = ", ".join(f'"{column}"' for column in table.names)
+            if table.name in small_tables:
+                db.register("source", small_tables[table.name].to_arrow())
+            elif not releases:
+                continue
+            elif table is schema.COMPANIES:
+                _shards(db, warehouse, releases, "counted_filings").create_view("counted_filings", replace=True)
+                db.register("source", db.sql(_COMPANIES).to_arrow_table())
+                db.execute("drop view counted_filings")
+            else:
+                db.register("source", _shards(db, warehouse, releases, ASSET_OF_TABLE[table.name]))
+            db.execute(f"insert into {table.name} select {columns} from source")
+            db.unregister("source")
+        query = "select list(filing_year order by filing_year) from filings group by filing_id having count(*) > 1"
+        if twice := db.sql(query).fetchall():
+            raise UserError(f"A filing has moved between the years {twice[0][0]}; run both, as `riskassets run` does")
+        db.execute("commit")
+        return {table.name: len(db.table(table.name)) for table in schema.TABLES}
+
+
+def _create(db: duckdb.DuckDBPyConnection, table: schema.Table) -> None:
+    def quoted(text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
+    db.execute(f"create table {table.name} ({columns}); comment on table {table.name} is {quoted(table.description)}")
+    for column in table.columns:
+        db.execute(f'comment on column {table.name}."{column.name}" is {quoted(column.description)}')
+
+
+def _shards(
+    db: duckdb.DuckDBPyConnection, warehouse: Warehouse, releases: dict[int, Snapshot], asset: str
+) -> duckdb.DuckDBPyRelation:
+    paths = (path for number, release in releases.items() for path in warehouse.year(number).paths(release, asset))
+    # DuckDB takes every path for a pattern.
+    return db.read_parquet([re.sub(r"[*?[]", r"[\g<0>]", str(path)) for path in paths], hive_partitioning=False)
+
+
+def _small_tables(warehouse: Warehouse, releases: dict[int, Snapshot], name: str) -> dict[str, pl.DataFrame]:
+    versions = _shared_versions(warehouse, releases)
+    calibration = load_calibration(warehouse.calibration_path(versions["calibration"]))
+    checks = [(number, False, release.checks) for number, release in releases.items()]
+    checks += [(year.number, True, year.held_back_by()) for year in warehouse.stored_years()]
+    results = [asdict(c) | {"filing_year": n, "held_back": held} for n, held, group in checks for c in group]
+    versions = {"riskassets": version("riskassets"), "format": str(FORMAT)} | versions
+    return {
+        "risk_types": calibration.table,
+        "thresholds": calibration.table,
+        "keyword_lists": calibration.keyword_lists,
+        "check_results": pl.DataFrame(results, schema.CHECK_RESULTS.names),
+        "versions": pl.DataFrame({"component": list(versions), "version": list(versions.values())}),
+        "publication": pl.DataFrame({"published_at": [datetime.now(UTC).replace(tzinfo=None)], "fingerprint": [name]}),
+    }
+
+
+def _shared_versions(warehouse: Warehouse, releases: dict[int, Snapshot]) -> dict[str, str]:
+    """One time series never mixes extractors, models or calibrations."""
+    if not releases:
+        warehouse.keep_calibration(warehouse.calibration())
+        return warehouse.versions()
+    first = next(iter(releases.values())).versions
+    if any(release.versions != first for release in releases.values()):
+        current = warehouse.versions().items()
+        old = ", ".join(str(number) for number, release in releases.items() if not current <= release.versions.items())
+        raise UserError(
+            f"Not published: {old} came from another extractor, model or calibration; `riskassets run` redoes them"
+        )
+    return first

@@ -1,0 +1,229 @@
+"""The published tables. This one description drives their DDL, their checks and the data dictionary."""
+
+from dataclasses import dataclass, replace
+
+STATUSES = ("found", "not_required", "by_reference", "failed")
+ROLES = ("intro", "summary", "heading", "caption", "body")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+    required: bool = False
+    values: tuple[str, ...] = ()
+    between: tuple[float, float | None] | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+
+FILING_ID = Column("filing_id", "VARCHAR", "The filing; the same on every run.", required=True)
+CIK = Column("cik", "BIGINT", "The company's SEC Central Index Key.", required=True)
+FILING_YEAR = Column("filing_year", "INTEGER", "The calendar year in which it was filed.", required=True)
+SENTENCE_NO = Column("sentence_no", "INTEGER", "The sentence's place in its section, from 1.", required=True)
+FACTOR_NO = Column("factor_no", "INTEGER", "The risk factor's place in its section, from 1.", required=True)
+RISK_TYPE = Column("risk_type", "VARCHAR", "The risk type's name.", required=True)
+_COUNT, _FRACTION = (0, None), (0, 1)
+
+COMPANIES = Table(
+    "companies",
+    "Each company with a filing, as its latest filing that gives each detail describes it.",
+    ("cik",),
+    (
+        CIK,
+        Column("name", "VARCHAR", "The company's name."),
+        Column("ticker", "VARCHAR", "Its main ticker."),
+        Column("tickers", "VARCHAR[]", "Every ticker known for it, past ones included."),
+        Column("sic", "INTEGER", "Its Standard Industrial Classification code."),
+        Column("industry", "VARCHAR", "The SEC's name for that code."),
+    ),
+)
+FILINGS = Table(
+    "filings",
+    "Every document, read or not. Null means unknown.",
+    ("filing_id",),
+    (
+        FILING_ID,
+        CIK,
+        Column("accession", "VARCHAR", "EDGAR's accession number."),
+        Column("form", "VARCHAR", "10-K, 10-K/A, 10-KT and so on."),
+        Column("filing_date", "DATE", "The day it was filed."),
+        FILING_YEAR,
+        Column("period_end", "DATE", "The last day of the period that it reports on."),
+        Column("fiscal_year", "INTEGER", "The fiscal year that it reports on."),
+        Column("accepted_at", "TIMESTAMP", "When EDGAR accepted it, in UTC."),
+        Column("source_path", "VARCHAR", "The user's file, or the URL.", required=True),
+        Column(
+            "section_status",
+            "VARCHAR",
+            "found: it has risk factors. not_required: it gives none. by_reference: it points to a document that "
+            "we do not have. failed: it could not be read.",
+            required=True,
+            values=STATUSES,
+        ),
+        Column("status_detail", "VARCHAR", "The cause of that status."),
+        Column("words", "INTEGER", "The length of the section; null unless it was found.", between=_COUNT),
+        Column("counted", "BOOLEAN", "Whether it is the document that stands for its company and year.", required=True),
+    ),
+)
+RISK_FACTORS = Table(
+    "risk_factors",
+    "Each risk factor: a caption and the paragraphs under it.",
+    ("filing_id", "factor_no"),
+    (
+        FILING_ID,
+        FACTOR_NO,
+        Column("heading", "VARCHAR", "The heading above it, if there is one."),
+        Column("caption", "VARCHAR", "Its caption."),
+        Column("words", "INTEGER", "The length of its caption and body.", required=True, between=_COUNT),
+        Column("primary_type", "VARCHAR", "The risk type that it is filed under; null if it mentions none."),
+    ),
+)
+SENTENCES = Table(
+    "sentences",
+    "The whole section of each filing that was read, in order, without page furniture.",
+    ("filing_id", "sentence_no"),
+    (
+        FILING_ID,
+        SENTENCE_NO,
+        replace(FACTOR_NO, description="Its risk factor; null outside one.", required=False),
+        Column("paragraph_no", "INTEGER", "Its paragraph's place in the section, from 1.", required=True),
+        Column("role", "VARCHAR", f"{', '.join(ROLES)}. Only the last two have mentions.", required=True, values=ROLES),
+        Column("text", "VARCHAR", "The sentence."),
+    ),
+)
+RISK_TYPES = Table(
+    "risk_types",
+    "The taxonomy: class, family and type.",
+    ("risk_type",),
+    (
+        RISK_TYPE,
+        Column("risk_class", "VARCHAR", "The broadest group that it belongs to."),
+        Column("risk_family", "VARCHAR", "The group within that class."),
+        Column("definition", "VARCHAR", "What a sentence must name or describe to mention it."),
+    ),
+)
+KEYWORD_LISTS = Table(
+    "keyword_lists",
+    "The phrases that each sentence is compared with for its keyword score.",
+    ("risk_type", "keyword"),
+    (
+        RISK_TYPE,
+        Column("keyword", "VARCHAR", "A word, a phrase or the type's definition."),
+        Column("weight", "DOUBLE", "Its weight in the list, up to 1."),
+    ),
+)
+THRESHOLDS = Table(
+    "thresholds",
+    "The probability that makes a mention, and how it did on verdicts that were not learned from.",
+    ("risk_type",),
+    (
+        RISK_TYPE,
+        Column("threshold", "DOUBLE", "A sentence at this probability or above is a mention."),
+        Column("precision", "DOUBLE", "The share of mentions that were right; null with too few verdicts."),
+        Column("recall", "DOUBLE", "The share of true mentions that were found; null with too few verdicts."),
+        Column("verdicts", "INTEGER", "How many held-out verdicts set the threshold and measured it."),
+        Column("yes_verdicts", "INTEGER", "How many of those said yes. With few, the figures are rough."),
+        Column("verified_by", "VARCHAR", "Where the verdicts came from."),
+        Column("usable", "BOOLEAN", "False for a user's type without a precision of 0.7: its counts are null."),
+    ),
+)
+RISK_MENTIONS = Table(
+    "risk_mentions",
+    "Each sentence that mentions a risk type.",
+    ("filing_id", "sentence_no", "risk_type"),
+    (
+        FILING_ID,
+        SENTENCE_NO,
+        RISK_TYPE,
+        replace(FACTOR_NO, description="The sentence's risk factor."),
+        Column("keyword_score", "DOUBLE", "The cosine of the sentence and the keyword list.", True, between=(-1, 1)),
+        Column("probability", "DOUBLE", "How likely the mention is right.", required=True, between=_FRACTION),
+        Column("passage_no", "INTEGER", "Its passage, from 1 in each filing and type.", True, between=(1, None)),
+    ),
+)
+COMPANY_RISK_COUNTS = Table(
+    "company_risk_counts",
+    "A row for every type in each counted filing whose risk factors were found, zeros included. No row means not read.",
+    ("cik", "filing_year", "risk_type"),
+    (
+        CIK,
+        FILING_YEAR,
+        RISK_TYPE,
+        FILING_ID,
+        Column("sentences", "INTEGER", "Sentences that mention the type.", between=_COUNT),
+        Column(
+            "share",
+            "DOUBLE",
+            "Those sentences over all captions and body. Compare by this: it measures attention, not severity.",
+            between=_FRACTION,
+        ),
+        Column("passages", "INTEGER", "Separate discussions of the type.", between=_COUNT),
+        Column(
+            "risk_factors",
+            "INTEGER",
+            "Risk factors whose primary type it is; for a user's type, those whose caption mentions it.",
+            between=_COUNT,
+        ),
+        Column("disclosed", "BOOLEAN", "Whether the filing discloses the type. One doubtful sentence is not enough."),
+    ),
+)
+CHECK_RESULTS = Table(
+    "check_results",
+    "The quality checks of each year's published data, and those that hold newer data back.",
+    ("filing_year", "asset", "check_name", "held_back"),
+    (
+        FILING_YEAR,
+        Column("asset", "VARCHAR", "The Dagster asset that was checked."),
+        Column("check_name", "VARCHAR", "The check."),
+        Column("passed", "BOOLEAN", "Whether it passed."),
+        Column("severity", "VARCHAR", "error: a failure holds the year back. warn: it blocks nothing."),
+        Column("detail", "VARCHAR", "What it found."),
+        Column("held_back", "BOOLEAN", "True for a check of newer data, which was therefore not published."),
+        Column("checked_at", "TIMESTAMP", "When it ran, in UTC."),
+    ),
+)
+VERSIONS = Table(
+    "versions",
+    "What made the data. Every year in the file has the same versions.",
+    ("component",),
+    (
+        Column("component", "VARCHAR", "riskassets, format, extractor, model or calibration."),
+        Column("version", "VARCHAR", "Its version or content hash."),
+    ),
+)
+PUBLICATION = Table(
+    "publication",
+    "One row, about this file.",
+    ("published_at",),
+    (
+        Column("published_at", "TIMESTAMP", "When it was published, in UTC."),
+        Column("fingerprint", "VARCHAR", "Changes whenever the data does."),
+    ),
+)
+
+TABLES = (
+    COMPANIES,
+    FILINGS,
+    RISK_FACTORS,
+    SENTENCES,
+    RISK_TYPES,
+    KEYWORD_LISTS,
+    THRESHOLDS,
+    RISK_MENTIONS,
+    COMPANY_RISK_COUNTS,
+    CHECK_RESULTS,
+    VERSIONS,
+    PUBLICATION,
+)

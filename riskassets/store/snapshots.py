@@ -1,0 +1,110 @@
+"""A year's data: immutable Parquet shards, and for each asset a snapshot that says which of them are current."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+from filelock import FileLock
+
+from riskassets.atomic import replacing, write_atomically
+from riskassets.errors import UserError
+
+RELEASE = "company_risk_counts"  # the last asset of a year: its snapshot is what gets published
+
+
+def content_key(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def write_parquet(frame: pl.DataFrame, path: Path) -> None:
+    with replacing(path) as draft:
+        frame.write_parquet(draft, compression_level=1)
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    asset: str
+    check_name: str
+    passed: bool
+    severity: str
+    detail: str
+    checked_at: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """An asset's shards, with those of every asset that it was computed from, their versions and their checks."""
+
+    shards: dict[str, list[str]] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    checks: list[CheckResult] = field(default_factory=list)
+
+    def extended(self, asset: str, shards: list[str]) -> "Snapshot":
+        return replace(self, shards=self.shards | {asset: shards})
+
+    def stamped(self, **versions: str) -> "Snapshot":
+        return replace(self, versions=self.versions | versions)
+
+
+class Year:
+    """The folder of one filing year."""
+
+    def __init__(self, data: Path, number: int) -> None:
+        self.number = number
+        self.folder = data / str(number)
+
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / ".lock")
+
+    def path(self, asset: str, shard: str) -> Path:
+        return self.folder / asset / f"{shard}.parquet"
+
+    def paths(self, snapshot: Snapshot, asset: str) -> list[Path]:
+        return [self.path(asset, shard) for shard in snapshot.shards[asset]]
+
+    def scan(self, snapshot: Snapshot, asset: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self.paths(snapshot, asset), glob=False, hive_partitioning=False)
+
+    def is_whole(self, snapshot: Snapshot) -> bool:
+        return all(path.exists() for asset in snapshot.shards for path in self.paths(snapshot, asset))
+
+    def snapshot(self, asset: str) -> Snapshot | None:
+        path = self.folder / f"{asset}.json"
+        if not path.exists():
+            return None
+        stored = json.loads(path.read_bytes())
+        return Snapshot(stored["shards"], stored["versions"], [CheckResult(**check) for check in stored["checks"]])
+
+    def inputs(self, *assets: str) -> Snapshot:
+        """The snapshots of `assets` as one. They must all come from the same filings."""
+        together = Snapshot()
+        for asset in assets:
+            snapshot = self.snapshot(asset)
+            if snapshot is None or any(together.shards.get(name, s) != s for name, s in snapshot.shards.items()):
+                raise UserError(f"{asset} of {self.number} is missing or out of date; materialize it first")
+            checks = list({(c.asset, c.check_name): c for c in together.checks + snapshot.checks}.values())
+            together = Snapshot(together.shards | snapshot.shards, together.versions | snapshot.versions, checks)
+        return together
+
+    def commit(self, asset: str, snapshot: Snapshot) -> None:
+        write_atomically(self.folder / f"{asset}.json", json.dumps(asdict(snapshot)).encode())
+
+    def held_back_by(self) -> list[CheckResult]:
+        return refusal.checks if (refusal := self.snapshot("held_back")) else []
+
+    def hold_back(self, failed: Sequence[CheckResult]) -> None:
+        self.commit("held_back", Snapshot(checks=list(failed)))
+
+    def clear_hold(self) -> None:
+        (self.folder / "held_back.json").unlink(missing_ok=True)
+
+    def sweep(self) -> None:
+        """Delete the shards that no snapshot names, and what a killed writer left."""
+        snapshots = filter(None, (self.snapshot(path.stem) for path in self.folder.glob("*.json")))
+        named = {(asset, shard) for s in snapshots for asset, shards in s.shards.items() for shard in shards}
+        for path in [*self.folder.glob("*/*"), *self.folder.glob(".*.tmp")]:
+            if (path.parent.name, path.stem) not in named:
+                path.unlink()
