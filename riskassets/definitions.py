@@ -4,7 +4,7 @@ import os
 
 import dagster as dg
 
-from riskassets.defs.automation import daily_schedule, publish_when_idle
+from riskassets.defs.automation import daily_schedule, publish_when_idle, show_shipped_calibration
 from riskassets.defs.calibration import calibration_assets, external_assets
 from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job
 from riskassets.defs.publishing import duckdb_file
@@ -15,7 +15,7 @@ defs = dg.Definitions(
     assets=[*external_assets, *calibration_assets, *yearly_assets, duckdb_file],
     jobs=[backfill_job, daily_job, publish_job, calibrate_job],
     schedules=[daily_schedule],
-    sensors=[publish_when_idle],
+    sensors=[publish_when_idle, show_shipped_calibration],
     resources={"warehouse": WarehouseFolder(path=os.environ.get("RISKASSETS_WAREHOUSE", "warehouse"))},
     # Each asset spreads its own shards over the cores; a process for each step would only add start-up time.
     executor=dg.in_process_executor,

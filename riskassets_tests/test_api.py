@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 from riskassets.api import classify, read_filing
 from riskassets.filings.sources import SAMPLE_FOLDER
@@ -37,3 +38,9 @@ def test_it_needs_no_dagster():
     subprocess.run(
         [sys.executable, "-c", "import sys, riskassets.api; assert 'dagster' not in sys.modules"], check=True
     )
+
+
+def test_the_documented_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(checkout := Path(__file__).parents[1])
+    exec((checkout / "docs/python-api.md").read_text().split("```python")[1].split("```")[0])
+    assert "supplier_" in capsys.readouterr().out

@@ -5,7 +5,9 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 
 from riskassets.defs.jobs import daily_job, publish_job
+from riskassets.defs.metadata import describe
 from riskassets.defs.resources import WarehouseFolder
+from riskassets.risks.calibration import shipped_calibration
 from riskassets.store.publish import fingerprint, is_published
 
 _EDGAR_TIME = "America/New_York"
@@ -42,3 +44,15 @@ def publish_when_idle(context: dg.SensorEvaluationContext, warehouse: WarehouseF
     # A publish that failed is tried again after the next run of any other job, not at every tick.
     others = (run.run_id for run in context.instance.get_runs(limit=50) if run.job_name != publish_job.name)
     return dg.RunRequest(run_key=f"{fingerprint(opened)}-{next(others, '')}")
+
+
+@dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def show_shipped_calibration(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+    """Until you calibrate, the shipped lists and thresholds are in use. Without this the UI would call them missing."""
+    shipped = shipped_calibration()
+    events = [
+        dg.AssetMaterialization(asset, "From the shipped calibration.", describe(table.lazy(), asset))
+        for asset, table in (("keyword_lists", shipped.keyword_lists), ("thresholds", shipped.table))
+        if context.instance.get_latest_materialization_event(dg.AssetKey(asset)) is None
+    ]
+    return dg.SensorResult(asset_events=events)

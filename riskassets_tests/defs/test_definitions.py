@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -11,7 +12,7 @@ import pytest
 
 import riskassets
 from riskassets.definitions import defs
-from riskassets.defs.automation import daily_schedule, publish_when_idle
+from riskassets.defs.automation import daily_schedule, publish_when_idle, show_shipped_calibration
 from riskassets.defs.resources import WarehouseFolder
 from riskassets.errors import UserError
 from riskassets.store.warehouse import Warehouse
@@ -109,3 +110,20 @@ def test_only_defs_imports_dagster_and_only_training_imports_torch():
 def test_the_definitions_load_without_the_slow_libraries():
     script = "import sys, riskassets.definitions; assert not {'great_expectations', 'torch'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_readme_draws_every_asset_and_only_real_edges():
+    drawing = (PACKAGE.parent / "README.md").read_text().split("flowchart TB")[1].split("```")[0]
+    edges = {edge for line in drawing.splitlines() for edge in pairwise(line.strip().split(" --> "))}
+    specs = defs.resolve_all_asset_specs()
+    assert edges <= {(dep.asset_key.to_user_string(), spec.key.to_user_string()) for spec in specs for dep in spec.deps}
+    assert {name for edge in edges for name in edge} == {spec.key.to_user_string() for spec in specs}
+
+
+def test_a_new_instance_is_told_of_the_shipped_calibration_once():
+    instance = dg.DagsterInstance.ephemeral()
+    events = show_shipped_calibration(dg.build_sensor_context(instance=instance)).asset_events
+    assert [event.asset_key.to_user_string() for event in events] == ["keyword_lists", "thresholds"]
+    for event in events:
+        instance.report_runless_asset_event(event)
+    assert not show_shipped_calibration(dg.build_sensor_context(instance=instance)).asset_events
