@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 class Model:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # BERT's tokens never cross white space, and a filing's words repeat: a cache is ten times as fast.
+        # BERT's tokens never cross white space, and a filing's words repeat, so each is tokenized once.
         self._word_tokens = lru_cache(maxsize=200_000)(self._tokenize_word)
 
     @cached_property

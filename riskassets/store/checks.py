@@ -15,7 +15,7 @@ from riskassets.store.warehouse import Warehouse
 
 MAX_UNREAD_SHARE = 0.1
 MIN_COMPANIES_COMPARED = 10
-MAX_SHIFT = 0.25  # of all mentions, moved between types in a year; the pandemic moved about a tenth
+MAX_SHIFT = 0.25  # of all mentions, moved between types in a year
 MAX_GROWTH = 1.5
 
 
