@@ -55,7 +55,7 @@ def read_filing(document: str | PathLike[str] | bytes, content: Literal["filing"
     scores = keyword_scores(embeddings, _classifier().lists)
     mentions = find_mentions(sentences, embeddings, scores, calibration, model)
     factors = describe_factors(sentences, embeddings, mentions, calibration, model)
-    counts = count_risks(sentences.lazy(), mentions.lazy(), factors.lazy(), calibration, model).collect()
+    counts = count_risks(sentences.lazy(), mentions.lazy(), factors.lazy(), calibration).collect()
     frames = (frame.drop("filing_id") for frame in (sentences, factors, mentions, counts))
     return Filing(section.status, section.detail, *frames)
 

@@ -54,6 +54,7 @@ def cli() -> None:
 @click.option("--tickers", multiple=True, metavar="TICKER...", help="Companies to download, by ticker or CIK.")
 @click.option("--all-filers", is_flag=True, help="Download every 10-K on EDGAR.")
 @click.option("--years", callback=_years, metavar="YEARS", help="A filing year, or a range such as 2021-2024.")
+@click.option("--embedding-model", metavar="NAME", help="Stop unless the warehouse is calibrated for this model.")
 @_warehouse_option
 @click.argument("more_tickers", nargs=-1, metavar="")
 def run(
@@ -63,6 +64,7 @@ def run(
     more_tickers: tuple[str, ...],
     all_filers: bool,
     years: range | None,
+    embedding_model: str | None,
 ) -> None:
     """Read filings, count their risks and publish.
 
@@ -76,6 +78,8 @@ def run(
     companies = [name for names in (*tickers, *more_tickers) for name in names.replace(",", " ").split()]
     if tickers and not companies:
         raise UserError("--tickers names no company")
+    if embedding_model:
+        warehouse.calibration().require_model(embedding_model)
     run(warehouse, filings, companies, all_filers, years)
 
 
@@ -93,16 +97,36 @@ def classify(warehouse: "Warehouse", file: Any) -> None:
 
 
 @cli.command()
-@click.option("--taxonomy", type=_PATH, metavar="FILE", help="Types to add: a CSV or TSV of type and definition.")
+@click.option("--taxonomy", type=_PATH, metavar="FILE", help="Types to add: CSV, TSV or YAML of type and definition.")
+@click.option("--replace", is_flag=True, help="Put that file's types in the place of all others.")
+@click.option("--remove", multiple=True, metavar="TYPE", help="Remove a type of yours.")
 @click.option(
     "--verdicts", type=_PATH, metavar="FILE", help="A CSV of text, risk_type, verdict and, if known, caption."
 )
+@click.option("--merges", type=_PATH, metavar="FILE", help="The proposed merges, with your yes or no to each.")
+@click.option("--embedding-model", metavar="NAME", help="A sentence-transformers model, or `shipped` to go back.")
+@click.option(
+    "--verdicts-per-type", type=click.IntRange(30, 5000), metavar="N", help="To ask the LLM for.  [default: 300]"
+)
+@click.option("--budget", type=click.IntRange(1), metavar="TOKENS", help="Stop before using more.  [default: 5000000]")
+@click.option("--estimate", is_flag=True, help="Only say how many calls and tokens it would take.")
+@click.option("--ask-again", is_flag=True, help="Drop the LLM's earlier lists and verdicts.")
+@click.option("--no-llm", is_flag=True, help="Ask no LLM, even if one is set.")
+@click.option("--restore", is_flag=True, help="Go back to the previous calibration.")
 @_warehouse_option
-def calibrate(warehouse: "Warehouse", taxonomy: Path | None, verdicts: Path | None) -> None:
-    """Learn risk types from verdicts, and recount every year."""
-    from riskassets.commands.calibrate import calibrate
+def calibrate(warehouse: "Warehouse", restore: bool, **options: Any) -> None:
+    """Learn your own risk types, and recount every year.
 
-    calibrate(warehouse, taxonomy, verdicts)
+    Verdicts come from your file, or from the LLM of RISKASSETS_LLM_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY.
+    """
+    from riskassets.commands import calibrate
+
+    if restore and any(options.values()):
+        raise UserError("--restore takes no other option than --warehouse")
+    if restore:
+        calibrate.restore(warehouse)
+    else:
+        calibrate.calibrate(warehouse, calibrate.Options(**{name: value for name, value in options.items() if value}))
 
 
 @cli.group()

@@ -6,17 +6,21 @@ import dagster as dg
 
 from riskassets.defs.automation import daily_schedule, publish_when_idle, show_shipped_calibration
 from riskassets.defs.calibration import calibration_assets, external_assets
-from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job
+from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job, review_job
 from riskassets.defs.publishing import duckdb_file
-from riskassets.defs.resources import WarehouseFolder
+from riskassets.defs.resources import LanguageModel, WarehouseFolder
+from riskassets.defs.review import review_assets
 from riskassets.defs.yearly import yearly_assets
 
 defs = dg.Definitions(
-    assets=[*external_assets, *calibration_assets, *yearly_assets, duckdb_file],
-    jobs=[backfill_job, daily_job, publish_job, calibrate_job],
+    assets=[*external_assets, *calibration_assets, *review_assets, *yearly_assets, duckdb_file],
+    jobs=[backfill_job, daily_job, publish_job, calibrate_job, review_job],
     schedules=[daily_schedule],
     sensors=[publish_when_idle, show_shipped_calibration],
-    resources={"warehouse": WarehouseFolder(path=os.environ.get("RISKASSETS_WAREHOUSE", "warehouse"))},
+    resources={
+        "warehouse": WarehouseFolder(path=os.environ.get("RISKASSETS_WAREHOUSE", "warehouse")),
+        "llm": LanguageModel(),
+    },
     # Each asset spreads its own shards over the cores; a process for each step would only add start-up time.
     executor=dg.in_process_executor,
 )

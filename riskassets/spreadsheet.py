@@ -32,7 +32,7 @@ class Row:
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows under the header, without empty ones. Column names match whatever their case and spacing."""
-    lines = list(io.StringIO(_read_text(path), newline=None))
+    lines = list(io.StringIO(read_text(path), newline=None))
     wanted = [*required, *optional]
     header_line, delimiter, header = _find_header(lines, wanted)
     if missing := [column for column in required if _plain(column) not in header]:
@@ -53,7 +53,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     return rows
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")

@@ -37,6 +37,8 @@ def corpus(shared, tmp_path_factory):
 def no_settings_from_outside(monkeypatch):
     for name in ("RISKASSETS_SEC_USER_AGENT", "RISKASSETS_WAREHOUSE", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
+    for name in [name for name in os.environ if name.startswith(("RISKASSETS_LLM_", "OPENAI_"))]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="session")

@@ -1,46 +1,145 @@
 """`riskassets calibrate`."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import Timeout
 
 from riskassets.commands.run import bring_up_to_date, launch, say
 from riskassets.errors import UserError
-from riskassets.risks.calibration import shipped_calibration
-from riskassets.risks.learning import MIN_PRECISION
-from riskassets.risks.verdicts import read_verdicts
-from riskassets.steps import calibrating
+from riskassets.llm import DEFAULT_BUDGET, Endpoint
+from riskassets.risks.asking import VERDICTS_PER_TYPE
+from riskassets.risks.report import outcome
+from riskassets.steps.calibration_plan import Plan
 from riskassets.store.warehouse import Warehouse
 
+_HOW = "name an LLM in RISKASSETS_LLM_MODEL, or give a CSV of text, risk_type and verdict with --verdicts"
 
-def calibrate(warehouse: Warehouse, taxonomy: Path | None, verdicts: Path | None) -> None:
-    # Both files are read before either is stored, so that a mistake changes nothing.
-    types = calibrating.taxonomy(warehouse, taxonomy)["risk_type"].to_list()
-    if verdicts:
-        read_verdicts(verdicts, types)
-    elif warehouse.calibration_input("verdicts") is None:
-        raise UserError(
-            "There are no verdicts to learn from; give a CSV of text, risk_type and verdict with --verdicts"
+
+@dataclass(frozen=True)
+class Options:
+    taxonomy: Path | None = None
+    replace: bool = False
+    remove: Sequence[str] = ()
+    verdicts: Path | None = None
+    merges: Path | None = None
+    embedding_model: str | None = None
+    verdicts_per_type: int = VERDICTS_PER_TYPE
+    budget: int = DEFAULT_BUDGET
+    estimate: bool = False
+    ask_again: bool = False
+    no_llm: bool = False
+
+
+def calibrate(warehouse: Warehouse, options: Options) -> None:
+    # Every file is read before anything is asked or stored.
+    before = Plan.load(warehouse.calibrations, warehouse.calibrations.states()[0])
+    plan = before.with_types(options.taxonomy, options.replace, options.remove).with_merges(options.merges)
+    plan = plan.with_model(options.embedding_model).with_verdicts(options.verdicts)
+    plan = plan.without_llm_answers() if options.ask_again else plan
+    endpoint = None if options.no_llm or not plan.to_ask else Endpoint.from_environment()
+    if options.estimate or endpoint:
+        say(_estimate(plan, options))
+    if options.estimate:
+        return
+    if not endpoint:
+        _require_verdicts(before, plan, options)
+    if plan.model.version != before.model.version:
+        say(f"Every year will be embedded again, by {plan.model.name or 'the shipped model'}.")
+
+    with _alone(warehouse):
+        made = launch(
+            "calibrate",
+            warehouse,
+            None,
+            llm={"enabled": bool(endpoint), "budget": options.budget},
+            taxonomy={
+                "file": _file(options.taxonomy),
+                "replace": options.replace,
+                "remove": list(options.remove),
+                "merges": _file(options.merges),
+                "embedding_model": options.embedding_model,
+                "ask_again": options.ask_again,
+            },
+            verdicts={"file": _file(options.verdicts)},
+            llm_verdicts={"per_type": options.verdicts_per_type},
         )
-    files = {"taxonomy": taxonomy, "verdicts": verdicts}
-    launch(
-        "calibrate", warehouse, None, **{name: {"file": str(path.resolve())} for name, path in files.items() if path}
+    if endpoint:
+        calls, tokens, cached, unanswered = (
+            made["keyword_lists"][f"llm_{name}"] + made["llm_verdicts"][f"llm_{name}"]
+            for name in ("calls", "tokens", "cached", "unanswered")
+        )
+        say(f"Used {calls:,} calls and {tokens:,} tokens; {cached:,} answers were cached, {unanswered:,} not given.")
+    if undecided := made["merge_proposals"]["undecided"]:
+        say(f"Merges to approve or refuse: {undecided:,}, in {warehouse.calibrations.merge_proposals}")
+    _finish(warehouse)
+
+
+def restore(warehouse: Warehouse) -> None:
+    with _alone(warehouse):
+        warehouse.calibrations.restore()
+        launch("review", warehouse)
+    say(f"Restored calibration {warehouse.calibration().version}. The same command undoes this.")
+    _finish(warehouse)
+
+
+@contextmanager
+def _alone(warehouse: Warehouse) -> Iterator[None]:
+    try:
+        lock = warehouse.calibrations.lock().acquire(timeout=0)
+    except Timeout as error:
+        raise UserError(f"Another `riskassets calibrate` is at work on {warehouse.root}") from error
+    with lock:
+        try:
+            yield
+        finally:
+            warehouse.calibrations.discard_draft()
+
+
+def _file(path: Path | None) -> str | None:
+    return str(path.resolve()) if path else None
+
+
+def _estimate(plan: Plan, options: Options) -> str:
+    usage = plan.estimate(options.verdicts_per_type)
+    stop = ", so the run will stop there unless enough is cached" if usage.tokens > options.budget else ""
+    return (
+        f"Types to ask the LLM about: {len(plan.to_ask):,}. Estimate: up to {usage.calls:,} calls and about "
+        f"{usage.tokens:,} tokens. The budget is {options.budget:,} tokens{stop}."
     )
-    _report(warehouse)
+
+
+def _require_verdicts(before: Plan, plan: Plan, options: Options) -> None:
+    """Without an LLM and without a file of verdicts, no type may be left with nothing to learn from."""
+    if options.verdicts:
+        return
+    waiting = {(name, before.definitions[name]) for name in before.to_ask}
+    lacking = [name for name in plan.to_ask if (name, plan.definitions[name]) not in waiting]
+    if lacking := [name for name in lacking if plan.verdicts_on(name).is_empty()]:
+        if plan.model.name and plan.model.version != before.model.version:
+            raise UserError(f"{plan.model.name} needs its own calibration, for every risk type: {_HOW}")
+        raise UserError(f"There are no verdicts to learn {lacking[0]} from: {_HOW}")
+    if options == Options() and not before.state.tables:
+        raise UserError(f"There is nothing to calibrate: give your types with --taxonomy, and {_HOW}")
+
+
+def _finish(warehouse: Warehouse) -> None:
+    plan = Plan.load(warehouse.calibrations, warehouse.calibrations.states()[0])
+    unjudged = []
+    for row in warehouse.calibration().table.drop("head").iter_rows(named=True):
+        name = row["risk_type"]
+        if not row["learned_from"]:
+            if name in plan.verdicts["risk_type"]:
+                say(f"{name}: too few verdicts to learn from, so it keeps the shipped calibration")
+        elif plan.verdicts_on(name).is_empty():
+            unjudged.append(name)
+        else:
+            say(f"{name}: {outcome(row)}")
+    if unjudged:
+        others = f" and {len(unjudged) - 1:,} more" if unjudged[1:] else ""
+        say(f"{unjudged[0]}{others}: too few verdicts (none at all), so the counts are null")
+    say(f"Report: {warehouse.calibrations.report}")
     if warehouse.releases():
         bring_up_to_date(warehouse)
-
-
-def _report(warehouse: Warehouse) -> None:
-    shipped = shipped_calibration()
-    judged = set(calibrating.verdicts(warehouse, None)["risk_type"])
-    for row in warehouse.calibration().table.iter_rows(named=True):
-        name = row["risk_type"]
-        if name in shipped.types and row["verified_by"] in shipped.table["verified_by"]:
-            if name in judged:
-                say(f"{name}: too few verdicts to learn from, so it keeps the shipped calibration")
-        elif row["precision"] is None:
-            say(f"{name}: too few verdicts to learn from and verify on, so its counts are null")
-        else:
-            figures = (
-                f"precision {row['precision']:.2f}, recall {row['recall']:.2f} on {row['verdicts']} held-out verdicts"
-            )
-            say(f"{name}: {figures}" + ("" if row["usable"] else f"; below {MIN_PRECISION}, so its counts are null"))

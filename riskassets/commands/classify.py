@@ -10,7 +10,6 @@ from threadpoolctl import threadpool_limits
 
 from riskassets.errors import UserError
 from riskassets.risks.classifier import Classifier
-from riskassets.risks.model import shipped_model
 from riskassets.steps.workers import cores
 from riskassets.store.warehouse import Warehouse
 
@@ -19,13 +18,15 @@ FIRST_BYTES, CHUNK_BYTES = 1 << 16, 1 << 20  # a quick first answer, then batche
 
 
 def classify(warehouse: Warehouse, source: BufferedIOBase, name: str, output: BinaryIO) -> None:
-    classifier = Classifier(warehouse.calibration(), shipped_model())
+    calibration = warehouse.calibration()
+    classifier = Classifier(calibration, calibration.model)
 
     def answers(lines: list[str]) -> bytes:
         return "".join(json.dumps(answer) + "\n" for answer in classifier(lines)).encode()
 
-    # The model's kernels release the GIL, so threads fill the cores.
-    with threadpool_limits(1), ThreadPoolExecutor(threads := cores()) as pool:
+    # The model's kernels release the GIL, so threads fill the cores. A user's own model has its own threads.
+    threads = 1 if calibration.model.name else cores()
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         for lines in _available_lines(source, name):
             parts = [lines[len(lines) * i // threads : len(lines) * (i + 1) // threads] for i in range(threads)]
             output.writelines(pool.map(answers, filter(None, parts)))

@@ -16,10 +16,10 @@ from riskassets.store.summary import summary
 from riskassets.store.warehouse import Warehouse
 
 
-def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> None:
+def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> dict[str, Any]:
     from riskassets.defs import launch  # a run with nothing new never loads Dagster
 
-    launch.launch(job, warehouse, year, **asset_configs)
+    return launch.launch(job, warehouse, year, **asset_configs)
 
 
 def say(line: str, err: bool = False) -> None:

@@ -1,18 +1,25 @@
 """The unpartitioned assets that decide what counts as a mention. They stay out of the routine jobs."""
 
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 import polars as pl
 
 from riskassets.defs.metadata import column_lineage, copied, describe
-from riskassets.defs.resources import WarehouseFolder
+from riskassets.defs.resources import LanguageModel, WarehouseFolder
+from riskassets.llm import LLM, Usage
+from riskassets.risks.asking import VERDICTS_PER_TYPE
 from riskassets.risks.calibration import shipped_calibration
 from riskassets.risks.model import shipped_model
 from riskassets.risks.taxonomy import TAXONOMY_SCHEMA
 from riskassets.risks.verdicts import VERDICTS_SCHEMA
 from riskassets.steps import calibrating
-from riskassets.store.snapshots import content_key
+from riskassets.steps.calibration_plan import Plan
+from riskassets.store.corpus import Corpus, corpus_of
 from riskassets.store.warehouse import Warehouse
 
 _shipped = shipped_calibration()
@@ -42,14 +49,42 @@ external_assets = [
 class FileConfig(dg.Config):
     file: str | None = None
 
-    def path(self) -> Path | None:
-        return Path(self.file) if self.file else None
+
+class TaxonomyConfig(FileConfig):
+    """As the options of `riskassets calibrate`."""
+
+    replace: bool = False
+    remove: list[str] | None = None
+    merges: str | None = None
+    embedding_model: str | None = None
+    ask_again: bool = False
 
 
-def _stored(warehouse: Warehouse, asset: str, table: pl.DataFrame) -> dg.MaterializeResult:
-    warehouse.save_calibration_input(asset, table)
-    version = dg.DataVersion(content_key(table.write_ndjson()))
-    return dg.MaterializeResult(metadata=describe(table.lazy(), asset), data_version=version)
+class VerdictsConfig(dg.Config):
+    per_type: int = VERDICTS_PER_TYPE
+
+
+def _path(file: str | None) -> Path | None:
+    return Path(file) if file else None
+
+
+def _draft(warehouse: Warehouse) -> Plan:
+    return Plan.load(warehouse.calibrations, warehouse.calibrations.draft())
+
+
+def _stored(warehouse: Warehouse, plan: Plan, asset: str, table: pl.DataFrame, **metadata: Any) -> dg.MaterializeResult:
+    key = warehouse.calibrations.save_draft(plan.state, asset, table)
+    return dg.MaterializeResult(metadata=describe(table.lazy(), asset) | metadata, data_version=dg.DataVersion(key))
+
+
+def _asked(
+    asset: str, step: Callable[[Plan, Corpus, LLM | None], pl.DataFrame], warehouse: Warehouse, llm: LanguageModel
+) -> dg.MaterializeResult:
+    plan, client = _draft(warehouse), llm.open(warehouse)
+    before = client.usage if client else Usage()
+    table = step(plan, corpus_of(warehouse, plan.model), client)
+    used = asdict(client.usage - before if client else Usage())
+    return _stored(warehouse, plan, asset, table, **{f"llm_{name}": number for name, number in used.items()})
 
 
 @dg.asset(
@@ -57,10 +92,13 @@ def _stored(warehouse: Warehouse, asset: str, table: pl.DataFrame) -> dg.Materia
     group_name="calibration",
     metadata=column_lineage(**copied("shipped_calibration", *TAXONOMY_SCHEMA)),
 )
-def taxonomy(config: FileConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
-    """The risk types: the shipped ones, and those of your files (config: `file`)."""
+def taxonomy(config: TaxonomyConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
+    """The risk types: the shipped ones, and those of your files (config: `file`). It starts a new draft."""
     opened = warehouse.open()
-    return _stored(opened, "taxonomy", calibrating.taxonomy(opened, config.path()))
+    plan = Plan.load(opened.calibrations, opened.calibrations.states()[0])
+    plan = plan.with_types(_path(config.file), config.replace, config.remove or ())
+    plan = plan.with_merges(_path(config.merges)).with_model(config.embedding_model)
+    return _stored(opened, plan.without_llm_answers() if config.ask_again else plan, "taxonomy", plan.taxonomy)
 
 
 @dg.asset(
@@ -69,9 +107,11 @@ def taxonomy(config: FileConfig, warehouse: WarehouseFolder) -> dg.MaterializeRe
     metadata=column_lineage(**dict.fromkeys(VERDICTS_SCHEMA, "") | copied("taxonomy", "risk_type")),
 )
 def verdicts(config: FileConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
-    """Your answers to whether a sentence speaks of a type (config: `file`)."""
-    opened = warehouse.open()
-    return _stored(opened, "verdicts", calibrating.verdicts(opened, config.path()))
+    """Your answers to whether a sentence speaks of a type (config: `file`). They override the LLM's."""
+    plan = _draft(opened := warehouse.open()).with_verdicts(_path(config.file))
+    estimate = plan.estimate(VERDICTS_PER_TYPE)
+    lacking = {"types_without_verdicts": len(plan.to_ask), "estimated_llm_calls": estimate.calls}
+    return _stored(opened, plan, "verdicts", plan.verdicts, **lacking, estimated_llm_tokens=estimate.tokens)
 
 
 @dg.asset(
@@ -83,29 +123,47 @@ def verdicts(config: FileConfig, warehouse: WarehouseFolder) -> dg.MaterializeRe
         weight="shipped_calibration.keywords verdicts.verdict",
     ),
 )
-def keyword_lists(warehouse: WarehouseFolder) -> dg.MaterializeResult:
-    """Weighted phrases for each type: its definition, and what sets its yes sentences apart."""
-    opened = warehouse.open()
-    return _stored(opened, "keyword_lists", calibrating.keyword_lists(opened))
+def keyword_lists(warehouse: WarehouseFolder, llm: LanguageModel) -> dg.MaterializeResult:
+    """Weighted phrases for each type: written by the LLM and refined on the corpus, or drawn from your verdicts."""
+    return _asked("keyword_lists", calibrating.keyword_lists, warehouse.open(), llm)
 
 
 @dg.asset(
-    deps=["model", "shipped_calibration", taxonomy, verdicts, keyword_lists],
+    deps=["model", taxonomy, verdicts, keyword_lists],
+    group_name="calibration",
+    metadata=column_lineage(
+        **copied("taxonomy", "risk_type", "definition"),
+        text="model.reader keyword_lists.keyword verdicts.verdict",
+        verdict="taxonomy.definition",
+    ),
+)
+def llm_verdicts(config: VerdictsConfig, warehouse: WarehouseFolder, llm: LanguageModel) -> dg.MaterializeResult:
+    """The LLM's verdicts: on the sentences that teach the most, and on a stratified sample of other companies."""
+    step = partial(calibrating.llm_verdicts, count=config.per_type)
+    return _asked("llm_verdicts", step, warehouse.open(), llm)
+
+
+@dg.asset(
+    deps=["model", "shipped_calibration", taxonomy, verdicts, keyword_lists, llm_verdicts],
     group_name="calibration",
     metadata=column_lineage(
         **copied("taxonomy", *TAXONOMY_SCHEMA),
-        head="shipped_calibration.head model.reader verdicts.verdict keyword_lists.keyword",
-        **{name: f"shipped_calibration.{name} verdicts.verdict" for name in ("threshold", "precision", "recall")},
-        verified_by="shipped_calibration.verified_by verdicts.given_by",
+        head="shipped_calibration.head model.reader verdicts.verdict llm_verdicts.verdict keyword_lists.keyword",
+        threshold="shipped_calibration.threshold",
+        **{
+            name: f"shipped_calibration.{name} verdicts.verdict llm_verdicts.verdict llm_verdicts.weight"
+            for name in ("precision", "recall")
+        },
+        verified_by="shipped_calibration.verified_by verdicts.given_by llm_verdicts.given_by",
     ),
 )
 def thresholds(warehouse: WarehouseFolder) -> dg.MaterializeResult:
-    """Each type's learned probability and its threshold, verified on held-out verdicts."""
-    opened = warehouse.open()
-    calibration = calibrating.thresholds(opened)
-    opened.adopt_calibration(calibration)
+    """Each type's learned probability and its threshold, verified on held-out verdicts. The draft becomes current."""
+    plan = _draft(opened := warehouse.open())
+    calibration, used = calibrating.thresholds(plan, corpus_of(opened, plan.model), opened.calibrations)
+    opened.calibrations.adopt(calibration, used)
     metadata = describe(calibration.table.lazy(), "thresholds")
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(calibration.version))
 
 
-calibration_assets = [taxonomy, verdicts, keyword_lists, thresholds]
+calibration_assets = [taxonomy, verdicts, keyword_lists, llm_verdicts, thresholds]

@@ -4,6 +4,7 @@ import dagster as dg
 
 from riskassets.defs.calibration import calibration_assets
 from riskassets.defs.publishing import duckdb_file
+from riskassets.defs.review import review_assets
 from riskassets.defs.yearly import yearly_assets
 
 backfill_job = dg.define_asset_job(
@@ -18,5 +19,8 @@ daily_job = dg.define_asset_job(
 )
 publish_job = dg.define_asset_job("publish", [duckdb_file], description="Publishes every year's last good data.")
 calibrate_job = dg.define_asset_job(
-    "calibrate", calibration_assets, description="Learns from your taxonomy and verdicts. Then backfill every year."
+    "calibrate",
+    [*calibration_assets, *review_assets],
+    description="Learns your risk types, from an LLM's verdicts and your own. Then backfill every year.",
 )
+review_job = dg.define_asset_job("review", review_assets, description="Reports on the current calibration.")

@@ -9,12 +9,18 @@ from riskassets.definitions import defs
 from riskassets.store.warehouse import Warehouse
 
 
-def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> None:
-    """Raises what an asset raised. With DAGSTER_HOME set, the run shows in that instance's UI."""
+def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> dict[str, Any]:
+    """Returns each asset's metadata, or raises what one raised. `llm` configures that resource, not an asset.
+
+    With DAGSTER_HOME set, the run shows in that instance's UI.
+    """
+    resources = {"warehouse": {"path": str(warehouse.root)}, "llm": asset_configs.pop("llm", None)}
     config = {
-        "resources": {"warehouse": {"config": {"path": str(warehouse.root)}}},
+        "resources": {name: {"config": settings} for name, settings in resources.items() if settings},
         "ops": {asset: {"config": settings} for asset, settings in asset_configs.items()},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with dg.DagsterInstance.get() if os.environ.get("DAGSTER_HOME") else dg.DagsterInstance.ephemeral() as instance:
-        defs.resolve_job_def(job).execute_in_process(config, instance, partition_key=str(year) if year else None)
+        run = defs.resolve_job_def(job).execute_in_process(config, instance, partition_key=str(year) if year else None)
+    made = (event.materialization for event in run.get_asset_materialization_events())
+    return {one.asset_key.path[-1]: {name: entry.value for name, entry in one.metadata.items()} for one in made}

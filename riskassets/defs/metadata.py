@@ -9,6 +9,7 @@ from riskassets.store.schema import TABLES
 
 PREVIEW_ROWS = 10
 PREVIEW_CHARACTERS = 200
+SENTENCE_CHARACTERS = 600
 
 
 def column_lineage(**sources: str) -> dict[str, Any]:
@@ -26,17 +27,21 @@ def copied(asset: str, *columns: str) -> dict[str, str]:
 
 
 def describe(rows: pl.LazyFrame, table: str) -> dict[str, Any]:
-    """The preview is a table and never Markdown, so that a filing's text stays text."""
     documented = {column.name: column.description for t in TABLES if t.name == table for column in t.columns}
     head = rows.head(PREVIEW_ROWS).collect()
     columns = [dg.TableColumn(name, str(dtype), documented.get(name)) for name, dtype in head.schema.items()]
-    records = [dg.TableRecord({name: _cell(value) for name, value in row.items()}) for row in head.to_dicts()]
     return {
         "dagster/row_count": rows.select(pl.len()).collect().item(),
         "dagster/column_schema": dg.TableSchema(columns),
-        "preview": dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in head.columns])),
+        "preview": text_table(head, PREVIEW_CHARACTERS),
     }
 
 
+def text_table(rows: pl.DataFrame, width: int = SENTENCE_CHARACTERS) -> dg.TableMetadataValue:
+    """A table and never Markdown, so that a filing's text stays text."""
+    records = [dg.TableRecord({name: _cell(value)[:width] for name, value in row.items()}) for row in rows.to_dicts()]
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(name) for name in rows.columns]))
+
+
 def _cell(value: object) -> str:
-    return "" if value is None else str(value)[:PREVIEW_CHARACTERS]
+    return "" if value is None else str(value)

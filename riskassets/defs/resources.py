@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from riskassets.filings import FIRST_YEAR
+from riskassets.llm import DEFAULT_BUDGET, LLM, Endpoint
 from riskassets.store.warehouse import Warehouse
 
 filing_years = dg.TimeWindowPartitionsDefinition(
@@ -21,3 +23,16 @@ class WarehouseFolder(dg.ConfigurableResource):
         warehouse = Warehouse(Path(self.path))
         warehouse.create()
         return warehouse
+
+
+class LanguageModel(dg.ConfigurableResource):
+    """The endpoint of RISKASSETS_LLM_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY, which are never in a run's config."""
+
+    enabled: bool = True
+    budget: int = DEFAULT_BUDGET  # tokens, for all the assets of a run together
+    _client: LLM | None = PrivateAttr(None)
+
+    def open(self, warehouse: Warehouse) -> LLM | None:
+        if self.enabled and self._client is None and (endpoint := Endpoint.from_environment()):
+            self._client = LLM(endpoint, warehouse.llm_cache, self.budget)
+        return self._client

@@ -32,7 +32,7 @@ class Classifier:
             scores = keyword_scores(embeddings[rows], self.lists)
             probabilities = self.calibration.probabilities(reading, scores, self.model)
             mentioned = probabilities >= self.calibration.thresholds
-            primary = primary_types(reading.primary, mentioned, self.calibration, self.model)
+            primary = primary_types(reading.primary, probabilities * mentioned, self.calibration, self.model)
             for row, name in zip(rows.tolist(), primary, strict=True):
                 answers[row]["primary_type"] = name
             places, columns = np.nonzero(mentioned)

@@ -4,14 +4,13 @@ import polars as pl
 
 from riskassets.risks.calibration import Calibration
 from riskassets.risks.context import COUNTED_ROLES
-from riskassets.risks.model import Model
 
 DISCLOSURE_EVIDENCE = 0.8  # what the probabilities of a filing's mentions must add up to
 _KEY = ["filing_id", "risk_type"]
 
 
 def count_risks(
-    sentences: pl.LazyFrame, mentions: pl.LazyFrame, factors: pl.LazyFrame, calibration: Calibration, model: Model
+    sentences: pl.LazyFrame, mentions: pl.LazyFrame, factors: pl.LazyFrame, calibration: Calibration
 ) -> pl.LazyFrame:
     """A row for every type in every filing that has risk factors: zeros included, nulls for an unusable type."""
     sizes = sentences.filter(pl.col("role").is_in(COUNTED_ROLES)).group_by("filing_id", maintain_order=True).len()
@@ -22,9 +21,8 @@ def count_risks(
         disclosed=(pl.col("probability") * 1000).round().sum() >= DISCLOSURE_EVIDENCE * 1000,
     )
     captions = sentences.filter(role="caption").select("filing_id", "sentence_no")
-    added_types = mentions.filter(~pl.col("risk_type").is_in(model.types)).join(
-        captions, on=["filing_id", "sentence_no"]
-    )
+    beside = calibration.table.filter(~pl.col("competes"))["risk_type"].to_list()
+    added_types = mentions.filter(pl.col("risk_type").is_in(beside)).join(captions, on=["filing_id", "sentence_no"])
     filed = pl.concat(
         [
             factors.select("filing_id", "factor_no", risk_type="primary_type"),

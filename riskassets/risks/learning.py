@@ -1,17 +1,23 @@
-"""Learning a calibration from verdicts. The shipped one and a user's are made by this same code."""
+"""Learning the shipped calibration, for all types at once, from excerpts in which every sentence is labelled."""
 
 import numpy as np
 import polars as pl
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from riskassets.risks.calibration import Calibration, head_logits, own_logits
+from riskassets.risks.calibration import (
+    CURVE,
+    MIN_PRECISION,
+    Calibration,
+    head_logits,
+    own_logits,
+    precision_recall_curve,
+)
 from riskassets.risks.keywords import SCORE_SCALE, keyword_scores, list_embeddings
 from riskassets.risks.model import Model
-from riskassets.risks.verdicts import Evidence, as_evidence
+from riskassets.risks.verdicts import Evidence
+from riskassets.risks.verification import MIN_VERDICTS
 
-MIN_VERDICTS = 3  # of yes and of no, among those learned from and among those held out
-MIN_PRECISION = 0.7
 NEW_TYPE_PULL = 3.0  # how strongly a head is held to its starting point
 TRAINED_TYPE_PULL = 3000.0  # the model already knows these types from far more sentences
 CANDIDATES = np.arange(30, 71, 2) / 100
@@ -46,6 +52,9 @@ def calibrate(taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, evidence: Evi
     called = (probabilities >= thresholds) & (answers >= 0)
     hits, enough = (called & (answers == 1)).sum(0), has_enough(evidence)
     precision = hits / called.sum(0).clip(1)
+    curves = [
+        precision_recall_curve(p, a == 1, (a >= 0) * 1.0) for p, a in zip(probabilities.T, answers.T, strict=True)
+    ]
     keywords = keyword_lists.group_by("risk_type").agg(keywords=pl.struct("keyword", "weight"))
     table = taxonomy.join(keywords, on="risk_type", maintain_order="left").with_columns(
         head=pl.Series(heads.astype(np.float32)),
@@ -57,6 +66,7 @@ def calibrate(taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, evidence: Evi
         verified_by=pl.Series(np.where(enough, evidence.given_by, "not verified: too few verdicts")),
         usable=trained | (enough & (precision >= MIN_PRECISION)),
         model=pl.lit(model.version),
+        curve=pl.Series(curves, dtype=CURVE),
     )
     return Calibration(table)
 
@@ -108,21 +118,3 @@ def _choose_thresholds(probabilities: np.ndarray, answers: np.ndarray) -> np.nda
     borrowed = BORROWED_MENTIONS / max((answers == 1).sum(), 1)
     f1 = (hits + borrowed * hits.sum(1, keepdims=True)) / (sizes + borrowed * sizes.sum(1, keepdims=True)).clip(1)
     return candidates[f1.argmax(0)]
-
-
-def recalibrate(
-    base: Calibration, taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, verdicts: pl.DataFrame, model: Model
-) -> Calibration:
-    """A user's calibration. Each type is learned apart, so that adding one changes no other.
-
-    A type of `base` stays as it is unless it has enough verdicts of the user's.
-    """
-    rows = []
-    for one in taxonomy.iter_slices(1):
-        name = one["risk_type"].item()
-        evidence = as_evidence(verdicts, [name])
-        if name in base.types and not has_enough(evidence).all():
-            rows.append(base.table.filter(risk_type=name))
-        else:
-            rows.append(calibrate(one, keyword_lists.filter(risk_type=name), evidence, model).table)
-    return Calibration(pl.concat(rows))

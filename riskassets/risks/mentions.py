@@ -10,6 +10,7 @@ from riskassets.risks.keywords import SCORE_SCALE, KeywordScores
 from riskassets.risks.model import Embeddings, Model
 
 FACTOR = ["filing_id", "factor_no"]
+CAPTION_VOTES = 5  # what a caption's mention counts for in filing a factor, where the model cannot choose
 
 
 def find_mentions(
@@ -25,8 +26,8 @@ def find_mentions(
     )
     mentioned = probabilities >= calibration.thresholds
     rows, columns = np.nonzero(mentioned)
-    # Only the model's own types end a passage, so that adding a type changes no other's passages.
-    names_threat = mentioned[:, np.isin(calibration.types, model.types)].any(1)
+    # Only types that compete end a passage, so that adding a type changes no other's passages.
+    names_threat = mentioned[:, calibration.competes].any(1)
     return number_passages(
         counted.select(*FACTOR, "sentence_no")[rows].with_columns(
             risk_type=pl.Series(calibration.types, dtype=pl.String)[columns],
@@ -51,10 +52,11 @@ def number_passages(mentions: pl.DataFrame) -> pl.DataFrame:
 
 
 def primary_types(
-    logits: NDArray[np.float32], mentioned: NDArray[np.bool_], calibration: Calibration, model: Model
+    logits: NDArray[np.float32], strengths: np.ndarray, calibration: Calibration, model: Model
 ) -> list[str | None]:
-    """For each row, the likeliest primary type among the model's own that it mentions."""
-    merits = np.where(mentioned, own_logits(logits, calibration.types, model, absent=-np.inf), -np.inf)
+    """For each row, the likeliest primary type among those that compete and that it mentions, with a strength."""
+    likelihoods = own_logits(logits, calibration.types, model) if calibration.model_files_factors else strengths
+    merits = np.where((strengths > 0) & calibration.competes, likelihoods, -np.inf)
     best = zip(merits.argmax(1).tolist(), np.isfinite(merits.max(1)).tolist(), strict=True)
     return [calibration.types[column] if exists else None for column, exists in best]
 
@@ -75,11 +77,13 @@ def describe_factors(
             words=text.str.count_matches(r"\S+").sum().cast(pl.Int32),
         )
     )
-    mentioned = np.zeros((len(factors), len(calibration.types)), bool)
+    strengths = np.zeros((len(factors), len(calibration.types)))
     column = pl.col("risk_type").cast(pl.Enum(calibration.types)).to_physical()
-    places = mentions.join(factors, on=FACTOR).select("factor", column)
-    mentioned[places["factor"].to_numpy(), places["risk_type"].to_numpy()] = True
+    votes = pl.col("probability") * pl.when(role == "caption").then(CAPTION_VOTES).otherwise(1)
+    placed = mentions.join(counted, on=["filing_id", "sentence_no"], maintain_order="left")
+    factor, kind, vote = (values.to_numpy() for values in placed.select("factor", column, votes))
+    np.add.at(strengths, (factor, kind), vote)
     readings = model.read(embeddings, context_spans(counted), factors["index"].to_numpy().astype(np.intp))
     logits = np.concatenate([reading.primary for _, reading in readings])
-    primary = pl.Series(primary_types(logits, mentioned, calibration, model), dtype=pl.String)
+    primary = pl.Series(primary_types(logits, strengths, calibration, model), dtype=pl.String)
     return factors.drop("index", "factor").with_columns(primary_type=primary)

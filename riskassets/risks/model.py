@@ -33,6 +33,9 @@ class Reading(NamedTuple):
 
 
 class Model:
+    name: str | None = None  # of a user's own model
+    probe: tuple[int, ...] = ()
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # BERT's tokens never cross white space, and a filing's words repeat: a cache is ten times as fast.
@@ -46,6 +49,11 @@ class Model:
     @cached_property
     def types(self) -> list[str]:
         return json.loads(self._reader.get_modelmeta().custom_metadata_map["types"])
+
+    @cached_property
+    def is_unchanged(self) -> bool:
+        """Whether it is still the model that `version` names."""
+        return True
 
     def embed(self, texts: Sequence[str]) -> Embeddings:
         """256 bytes a text. Each depends on its own text alone."""
@@ -72,17 +80,8 @@ class Model:
 
         There is always a batch, if only an empty one.
         """
-        sums = np.zeros((len(embeddings) + 1, EMBEDDING_SIZE), np.int32)
-        np.cumsum(embeddings, axis=0, dtype=np.int32, out=sums[1:])
-        rows = np.arange(len(embeddings)) if rows is None else rows
-        for at in range(0, max(len(rows), 1), READING_BATCH):
-            batch = rows[at : at + READING_BATCH]
-            start, end = spans[batch, :, 0], spans[batch, :, 1]
-            context = (sums[end] - sums[start]).astype(np.float32)
-            context /= (127 * np.maximum(end - start, 1)).astype(np.float32)[:, :, None]
-            own = embeddings[batch] / np.float32(127)
-            inputs = {"embeddings": own, "context": context.reshape(len(batch), spans.shape[1] * EMBEDDING_SIZE)}
-            reading, mention, primary = self._reader.run(None, inputs)
+        for batch, own, context in in_context(embeddings, spans, rows):
+            reading, mention, primary = self._reader.run(None, {"embeddings": own, "context": context})
             yield batch, Reading(np.hstack([reading, own]), mention, primary)
 
     def _tokenize_word(self, word: str) -> list[int]:
@@ -107,6 +106,22 @@ class Model:
     @cached_property
     def _reader(self) -> InferenceSession:
         return _session(self.folder / READER_FILE)
+
+
+def in_context(
+    embeddings: Embeddings, spans: NDArray[np.int64], rows: NDArray[np.intp] | None
+) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float32], NDArray[np.float32]]]:
+    """A batch at a time: its rows, their embeddings, and the mean embedding of each of their spans."""
+    size = embeddings.shape[1]
+    sums = np.zeros((len(embeddings) + 1, size), np.int32)
+    np.cumsum(embeddings, axis=0, dtype=np.int32, out=sums[1:])
+    rows = np.arange(len(embeddings)) if rows is None else rows
+    for at in range(0, max(len(rows), 1), READING_BATCH):
+        batch = rows[at : at + READING_BATCH]
+        start, end = spans[batch, :, 0], spans[batch, :, 1]
+        context = (sums[end] - sums[start]).astype(np.float32)
+        context /= (127 * np.maximum(end - start, 1)).astype(np.float32)[:, :, None]
+        yield batch, embeddings[batch] / np.float32(127), context.reshape(len(batch), spans.shape[1] * size)
 
 
 def _session(path: Path) -> InferenceSession:

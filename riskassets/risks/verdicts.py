@@ -1,7 +1,6 @@
 """Verdicts: whether a sentence speaks of a risk type."""
 
-import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from riskassets.errors import UserError
-from riskassets.risks.context import context_spans
 from riskassets.risks.taxonomy import type_name
 from riskassets.spreadsheet import read_table
 
@@ -22,14 +20,16 @@ VERDICTS_SCHEMA = {
     "cik": pl.Int64,
     "given_by": pl.String,
 }
-_KEY = ["text", "caption", "risk_type"]
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
-HELD_OUT_ONE_IN = 3
+# An LLM's verdict holds for the definition that it was shown. One with a weight verifies, and stands for so many.
+ASKED_SCHEMA = VERDICTS_SCHEMA | {"definition": pl.String, "weight": pl.Float64}
+USED_SCHEMA = VERDICTS_SCHEMA | {"weight": pl.Float64, "verifies": pl.Boolean, "probability": pl.Float64}
+KEY = ["text", "caption", "risk_type"]
+ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Verdicts as calibration takes them: sentences in context, a row each, and a column for each type."""
+    """Verdicts on many types: sentences in context, a row each, and a column for each type."""
 
     texts: list[str]
     spans: NDArray[np.int64]
@@ -46,12 +46,12 @@ def read_verdicts(path: Path, types: Collection[str]) -> pl.DataFrame:
             raise UserError(f"{where}: the text is empty")
         if name not in types:
             raise UserError(f"{where}: {row['risk_type']!r} is not a risk type; add it with --taxonomy")
-        if answer not in _ANSWERS:
+        if answer not in ANSWERS:
             raise UserError(f"{where}: the verdict is {row['verdict']!r}, not yes or no")
         if row["cik"] and not (row["cik"].isdecimal() and len(row["cik"]) <= 10):
             raise UserError(f"{where}: {row['cik']!r} is not a CIK")
         key = (" ".join(row["text"].split()), " ".join(row["caption"].split()), name)
-        if verdicts.setdefault(key, (_ANSWERS[answer], int(row["cik"]) if row["cik"] else None))[0] != _ANSWERS[answer]:
+        if verdicts.setdefault(key, (ANSWERS[answer], int(row["cik"]) if row["cik"] else None))[0] != ANSWERS[answer]:
             raise UserError(f"{where}: an earlier line gives this text the opposite verdict for {name}")
     if not verdicts:
         raise UserError(f"{path} has no verdicts")
@@ -60,32 +60,16 @@ def read_verdicts(path: Path, types: Collection[str]) -> pl.DataFrame:
 
 
 def merged(earlier: pl.DataFrame, later: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat([earlier, later]).unique(_KEY, keep="last").sort(_KEY)
+    return pl.concat([earlier, later]).unique(KEY, keep="last").sort(KEY)
 
 
-def as_evidence(verdicts: pl.DataFrame, types: Sequence[str]) -> Evidence:
-    """Each sentence is read under its caption, or alone. A third of the companies, or of the texts, is held out."""
-    verdicts = verdicts.filter(pl.col("risk_type").is_in(types))
-    columns = {name: column for column, name in enumerate(types)}
-    rows, answers, alone, held_out = [], [], [], []
-    by_sentence = verdicts.group_by("text", "caption", maintain_order=True).agg("risk_type", "verdict", pl.max("cik"))
-    for factor, (text, caption, names, verdict, cik) in enumerate(by_sentence.iter_rows()):
-        parts = [("caption", caption), ("body", text)] if caption not in ("", text) else [("caption", text)]
-        for paragraph_no, (role, part) in enumerate(parts):
-            rows.append((factor, paragraph_no, role, part))
-            answers.append(np.full(len(types), -1, np.int8))
-            alone.append(not caption)
-            held_out.append(zlib.crc32(str(cik or text).encode()) % HELD_OUT_ONE_IN == 0)
-        answers[-1][[columns[name] for name in names]] = verdict
-    schema = {"factor": pl.Int64, "paragraph_no": pl.Int64, "role": pl.String, "text": pl.String}
-    sentences = pl.DataFrame(rows, schema, orient="row")
-    spans = context_spans(sentences)
-    spans[np.array(alone, bool)] = 0
-    sources = dict(verdicts.group_by("risk_type").agg(pl.col("given_by").unique().sort().str.join("; ")).iter_rows())
-    return Evidence(
-        texts=sentences["text"].to_list(),
-        spans=spans,
-        answers=np.array(answers, np.int8).reshape(len(rows), len(types)),
-        held_out=np.array(held_out, bool),
-        given_by=[sources.get(name, "") for name in types],
-    )
+def overruled(asked: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:
+    """One type's verdicts, an LLM's and a person's. A person's takes the place, and the weight, of the LLM's.
+
+    Where several of a person's are on one text, it is the one with the LLM's caption.
+    """
+    pairs = asked.with_row_index("asked").join(given.with_row_index("given"), on="text", suffix="_given")
+    pairs = pairs.sort(pl.col("caption") != pl.col("caption_given"), "given").unique("asked", keep="first")
+    replaced = pairs.with_columns(verdict="verdict_given", given_by="given_by_given").select(asked.columns)
+    rest = [asked.join(given, on="text", how="anti"), given.join(asked, on="text", how="anti")]
+    return pl.concat([replaced, *rest], how="diagonal").sort(KEY)

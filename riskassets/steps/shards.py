@@ -13,7 +13,7 @@ from riskassets.risks.calibration import load_calibration
 from riskassets.risks.context import counted_sentences
 from riskassets.risks.keywords import keyword_scores, list_embeddings
 from riskassets.risks.mentions import describe_factors, find_mentions
-from riskassets.risks.model import Embeddings, shipped_model
+from riskassets.risks.model import Embeddings
 from riskassets.sections import Section, extract_section
 from riskassets.sections.tables import sections_table
 from riskassets.store.snapshots import write_parquet
@@ -41,16 +41,15 @@ def sections(filings: list[dict[str, Any]], root: Path) -> pl.DataFrame:
     return table.with_columns(input_key=pl.Series([filing["input_key"] for filing in filings], dtype=pl.String))
 
 
-def embeddings(sentences: pl.DataFrame) -> pl.DataFrame:
-    counted = counted_sentences(sentences)
-    return counted.select(_SENTENCE).with_columns(
-        pl.Series("embedding", shipped_model().embed(counted["text"].to_list()))
-    )
+def embeddings(sentences: pl.DataFrame, calibration: Path) -> pl.DataFrame:
+    counted, model = counted_sentences(sentences), load_calibration(calibration).model
+    return counted.select(_SENTENCE).with_columns(pl.Series("embedding", model.embed(counted["text"].to_list())))
 
 
 @cache
 def _lists(calibration: Path) -> Embeddings:
-    return list_embeddings(load_calibration(calibration).keyword_lists, shipped_model())
+    loaded = load_calibration(calibration)
+    return list_embeddings(loaded.keyword_lists, loaded.model)
 
 
 def scores(embeddings: pl.DataFrame, calibration: Path) -> pl.DataFrame:
@@ -62,11 +61,12 @@ def mentions(
     sentences: pl.DataFrame, embeddings: pl.DataFrame, scores: pl.DataFrame, calibration: Path
 ) -> pl.DataFrame:
     matrices = _matrix(embeddings["embedding"]), _matrix(scores["scores"])
-    return find_mentions(sentences, *matrices, load_calibration(calibration), shipped_model())
+    loaded = load_calibration(calibration)
+    return find_mentions(sentences, *matrices, loaded, loaded.model)
 
 
 def factors(
     sentences: pl.DataFrame, embeddings: pl.DataFrame, mentions: pl.DataFrame, calibration: Path
 ) -> pl.DataFrame:
-    matrix = _matrix(embeddings["embedding"])
-    return describe_factors(sentences, matrix, mentions, load_calibration(calibration), shipped_model())
+    matrix, loaded = _matrix(embeddings["embedding"]), load_calibration(calibration)
+    return describe_factors(sentences, matrix, mentions, loaded, loaded.model)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import as_completed, wait
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import contextmanager
 
 import loky
@@ -31,11 +31,11 @@ def progress(label: str, unit: str) -> Iterator[Callable[[int, int], None]]:
         yield advance
 
 
-def run_all(tasks: Sequence[Callable[[], None]], label: str) -> None:
-    """The worker processes stay between calls, with the model loaded."""
+def run_all(tasks: Sequence[Callable[[], None]], label: str, here: bool = False) -> None:
+    """The worker processes stay between calls, with the model loaded. `here` runs one task at a time without them."""
     if not tasks:
         return
-    pool = loky.get_reusable_executor(cores(), timeout=30, env=_ONE_THREAD)
+    pool = ThreadPoolExecutor(1) if here else loky.get_reusable_executor(cores(), timeout=30, env=_ONE_THREAD)
     futures = [pool.submit(task) for task in tasks]
     try:
         with progress(label, "shard") as advance:

@@ -12,7 +12,6 @@ from riskassets.errors import UserError
 from riskassets.filings import mark_counted
 from riskassets.risks.calibration import load_calibration
 from riskassets.risks.counts import count_risks
-from riskassets.risks.model import shipped_model
 from riskassets.sections import EXTRACTOR_VERSION
 from riskassets.sections.tables import sentences_table
 from riskassets.steps import shards
@@ -51,7 +50,13 @@ def _single_shard(year: Year, asset: str, shard: str, make: Callable[[], pl.Data
 
 
 def _shard_by_shard(
-    year: Year, asset: str, inputs: list[str], make: Callable[..., pl.DataFrame], version: object, *settings: Any
+    year: Year,
+    asset: str,
+    inputs: list[str],
+    make: Callable[..., pl.DataFrame],
+    version: object,
+    *settings: Any,
+    here: bool = False,
 ) -> Snapshot:
     """A shard is named by its inputs and `version`, so one that exists is right, even from a run that was killed."""
     above = year.inputs(*inputs)
@@ -61,7 +66,7 @@ def _shard_by_shard(
         if not (output := year.path(asset, names[-1])).exists():
             paths = [year.path(name, shard) for name, shard in zip(inputs, input_shards, strict=True)]
             tasks.append(partial(shards.build, make, paths, output, *settings))
-    run_all(tasks, f"{asset} of {year.number}")
+    run_all(tasks, f"{asset} of {year.number}", here)
     return above.extended(asset, names)
 
 
@@ -103,17 +108,30 @@ def sentences(warehouse: Warehouse, year: Year) -> Snapshot:
 
 
 def embeddings(warehouse: Warehouse, year: Year) -> Snapshot:
-    version = shipped_model().version
-    return _shard_by_shard(year, "embeddings", ["sentences"], shards.embeddings, version).stamped(model=version)
+    calibration = warehouse.calibration()
+    model, path = calibration.model, warehouse.calibrations.keep(calibration)
+    # A user's own model is loaded once, in this process, and fills the GPU or the cores by itself.
+    made = _shard_by_shard(
+        year, "embeddings", ["sentences"], shards.embeddings, model.version, path, here=bool(model.name)
+    )
+    return made.stamped(model=model.version)
 
 
 def keyword_scores(warehouse: Warehouse, year: Year) -> Snapshot:
     """Pins the year to the current calibration: the assets below use the one that these scores came from."""
     calibration = warehouse.calibration()
-    if year.inputs("embeddings").versions["model"] != shipped_model().version:
+    if year.inputs("embeddings").versions["model"] != calibration.model.version:
         raise UserError(f"embeddings of {year.number} is from another model; materialize it first")
-    lists, path = calibration.keyword_lists.write_ndjson(), warehouse.keep_calibration(calibration)
-    scored = _shard_by_shard(year, "keyword_scores", ["embeddings"], shards.scores, content_key(lists), path)
+    lists, path = calibration.keyword_lists.write_ndjson(), warehouse.calibrations.keep(calibration)
+    scored = _shard_by_shard(
+        year,
+        "keyword_scores",
+        ["embeddings"],
+        shards.scores,
+        content_key(lists),
+        path,
+        here=bool(calibration.model.name),
+    )
     return scored.stamped(calibration=calibration.version)
 
 
@@ -154,7 +172,7 @@ def company_risk_counts(warehouse: Warehouse, year: Year) -> Snapshot:
     def make() -> pl.DataFrame:
         text, mentions, factors = (year.scan(above, asset) for asset in ("sentences", "risk_mentions", "risk_factors"))
         standing = year.scan(above, "counted_filings").filter("counted").select("cik", "filing_year", "filing_id")
-        counts = standing.join(count_risks(text, mentions, factors, calibration, shipped_model()), on="filing_id")
+        counts = standing.join(count_risks(text, mentions, factors, calibration), on="filing_id")
         return counts.sort("cik", "risk_type").collect(engine="streaming")
 
     return above.extended(RELEASE, _single_shard(year, RELEASE, content_key(above.shards), make))

@@ -139,6 +139,7 @@ def _small_tables(warehouse: Warehouse, releases: dict[int, Snapshot], name: str
     return {
         "risk_types": calibration.table,
         "thresholds": calibration.table,
+        "verdicts": warehouse.calibrations.verdicts(calibration),
         "keyword_lists": calibration.keyword_lists,
         "check_results": pl.DataFrame(results, schema.CHECK_RESULTS.names),
         "versions": pl.DataFrame({"component": list(versions), "version": list(versions.values())}),
@@ -149,7 +150,7 @@ def _small_tables(warehouse: Warehouse, releases: dict[int, Snapshot], name: str
 def _shared_versions(warehouse: Warehouse, releases: dict[int, Snapshot]) -> dict[str, str]:
     """One time series never mixes extractors, models or calibrations."""
     if not releases:
-        warehouse.keep_calibration(warehouse.calibration())
+        warehouse.calibrations.keep(warehouse.calibration())
         return warehouse.versions()
     first = next(iter(releases.values())).versions
     if any(release.versions != first for release in releases.values()):
