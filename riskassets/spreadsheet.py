@@ -25,6 +25,7 @@ class Row:
 
     line: int
     cells: dict[str, str]
+    has_other_cells: bool = False  # filled, in columns that were not asked for
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -49,7 +50,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         found = {column: cells[place] for column, place in places.items() if place < len(cells)}
         repeats_header = len(found) > 1 and all(_plain(cell) == _plain(column) for column, cell in found.items())
         if any(found.values()) and not repeats_header:
-            rows.append(Row(line, absent | found))
+            rows.append(Row(line, absent | found, sum(map(bool, cells)) > sum(map(bool, found.values()))))
     return rows
 
 

@@ -32,7 +32,12 @@ class Entry(NamedTuple):
 def read_entries(path: Path) -> Iterator[Entry]:
     if path.suffix.lower() in (".yaml", ".yml"):
         return _yaml_entries(path)
-    return (_entry(row.line, row.cells) for row in read_table(path, required=(), optional=_NAMES))
+    rows = read_table(path, required=(), optional=_NAMES)
+    entries = [_entry(row.line, row.cells) for row in rows]
+    # Names alone are a taxonomy, but not beside a column that may hold their definitions.
+    if not any(entry.definition for entry in entries) and any(row.has_other_cells for row in rows):
+        raise UserError(f"{path} has no column named definition; rename one, or keep only class, family and type")
+    return iter(entries)
 
 
 def _entry(line: int, cells: dict[str, str]) -> Entry:

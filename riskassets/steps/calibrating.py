@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from riskassets.errors import UserError
 from riskassets.llm import LLM
@@ -28,7 +29,8 @@ CORRELATED_SENTENCES = 30_000
 
 
 def _one_by_one(names: Sequence[str], label: str) -> Iterator[str]:
-    with progress(label, "type") as advance:
+    # These matrices are small: more threads only wait for each other, and round differently.
+    with threadpool_limits(1, "blas"), progress(label, "type") as advance:
         for done, name in enumerate(names):
             advance(done, len(names))
             yield name

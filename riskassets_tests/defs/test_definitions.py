@@ -108,7 +108,9 @@ def test_only_defs_imports_dagster_and_only_training_imports_torch():
 
 
 def test_the_definitions_load_without_the_slow_libraries():
-    script = "import sys, riskassets.definitions; assert not {'great_expectations', 'torch'} & set(sys.modules)"
+    script = (
+        "import sys, riskassets.definitions; assert not {'great_expectations', 'torch', 'openai'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
