@@ -25,6 +25,7 @@ class Row:
 
     line: int
     cells: dict[str, str]
+    has_other_cells: bool = False  # filled, in columns that were not asked for
 
     def __getitem__(self, column: str) -> str:
         return self.cells[column]
@@ -32,7 +33,7 @@ class Row:
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows under the header, without empty ones. Column names match whatever their case and spacing."""
-    lines = list(io.StringIO(_read_text(path), newline=None))
+    lines = list(io.StringIO(read_text(path), newline=None))
     wanted = [*required, *optional]
     header_line, delimiter, header = _find_header(lines, wanted)
     if missing := [column for column in required if _plain(column) not in header]:
@@ -49,11 +50,11 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         found = {column: cells[place] for column, place in places.items() if place < len(cells)}
         repeats_header = len(found) > 1 and all(_plain(cell) == _plain(column) for column, cell in found.items())
         if any(found.values()) and not repeats_header:
-            rows.append(Row(line, absent | found))
+            rows.append(Row(line, absent | found, sum(map(bool, cells)) > sum(map(bool, found.values()))))
     return rows
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
