@@ -105,6 +105,16 @@ def calibrate(warehouse: "Warehouse", taxonomy: Path | None, verdicts: Path | No
     calibrate(warehouse, taxonomy, verdicts)
 
 
+@cli.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=8710, show_default=True, help="0 takes any free port.")
+@_warehouse_option
+def explore(warehouse: "Warehouse", port: int) -> None:
+    """Browse the published warehouse, at http://127.0.0.1:PORT."""
+    from riskassets.explorer.server import serve
+
+    serve(warehouse.database, port)
+
+
 @cli.group()
 def sources() -> None:
     """List or remove what a warehouse reads."""

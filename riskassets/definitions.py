@@ -4,6 +4,7 @@ import os
 
 import dagster as dg
 
+from riskassets.defs.analysis import analysis_assets
 from riskassets.defs.automation import daily_schedule, publish_when_idle
 from riskassets.defs.calibration import calibration_assets, external_assets
 from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job
@@ -12,7 +13,7 @@ from riskassets.defs.resources import WarehouseFolder
 from riskassets.defs.yearly import yearly_assets
 
 defs = dg.Definitions(
-    assets=[*external_assets, *calibration_assets, *yearly_assets, duckdb_file],
+    assets=[*external_assets, *calibration_assets, *yearly_assets, *analysis_assets, duckdb_file],
     jobs=[backfill_job, daily_job, publish_job, calibrate_job],
     schedules=[daily_schedule],
     sensors=[publish_when_idle],

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from riskassets.defs.analysis import analysis_assets
 from riskassets.defs.calibration import calibration_assets
 from riskassets.defs.publishing import duckdb_file
 from riskassets.defs.yearly import yearly_assets
@@ -13,10 +14,14 @@ backfill_job = dg.define_asset_job(
 )
 daily_job = dg.define_asset_job(
     "daily",
-    [*yearly_assets, duckdb_file],
+    [*yearly_assets, *analysis_assets, duckdb_file],
     description="Reads and counts what is new in one filing year, and publishes.",
 )
-publish_job = dg.define_asset_job("publish", [duckdb_file], description="Publishes every year's last good data.")
+publish_job = dg.define_asset_job(
+    "publish",
+    [*analysis_assets, duckdb_file],
+    description="Brings changes and peers up to date, and publishes every year's last good data.",
+)
 calibrate_job = dg.define_asset_job(
     "calibrate", calibration_assets, description="Learns from your taxonomy and verdicts. Then backfill every year."
 )

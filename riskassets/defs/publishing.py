@@ -7,6 +7,7 @@ import polars as pl
 
 from riskassets.defs.metadata import column_lineage, describe
 from riskassets.defs.resources import WarehouseFolder
+from riskassets.steps.analysing import catch_up
 from riskassets.store import schema
 from riskassets.store.publish import ASSET_OF_TABLE, fingerprint, publish
 
@@ -25,7 +26,7 @@ _LINEAGE = {
 def duckdb_file(warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """riskassets.duckdb: every year's last good data, swapped in whole. Left alone when nothing has changed."""
     opened = warehouse.open()
-    rows = publish(opened)
+    rows = publish(opened, catch_up)
     metadata: dict[str, Any] = {"path": dg.MetadataValue.path(opened.database), "changed": rows is not None}
     if rows:
         metadata["preview"] = describe(pl.LazyFrame({"table": list(rows), "rows": list(rows.values())}), "")["preview"]

@@ -44,7 +44,7 @@ class Check:
         return CheckResult(asset, self.name, fault is None, severity, fault or self.description, now)
 
 
-def _differences(expected: pl.LazyFrame, actual: pl.LazyFrame) -> str | None:
+def differences(expected: pl.LazyFrame, actual: pl.LazyFrame) -> str | None:
     """Compares two frames of the same columns, in any order of rows."""
     wanted, got = pl.collect_all([expected, actual], engine="streaming")
     got = got.cast(wanted.schema)
@@ -55,7 +55,7 @@ def _differences(expected: pl.LazyFrame, actual: pl.LazyFrame) -> str | None:
     return f"{len(got)} rows for {len(wanted)}; {len(lost)} missing, {len(extra)} unexpected {example}"
 
 
-def _suite(table: schema.Table, asset: str) -> Check:
+def suite(table: schema.Table, asset: str) -> Check:
     def fault(data: Candidate) -> str | None:
         return ", ".join(unmet_expectations(table, data[asset])) or None
 
@@ -67,17 +67,17 @@ def _counted_sentences(data: Candidate) -> pl.LazyFrame:
 
 
 def _sections_lost(data: Candidate) -> str | None:
-    return _differences(data["filings"].select("filing_id"), data["sections"].select("filing_id"))
+    return differences(data["filings"].select("filing_id"), data["sections"].select("filing_id"))
 
 
 def _paragraphs_lost(data: Candidate) -> str | None:
     found = data["sections"].filter(section_status="found").select("filing_id", "paragraph_count")
-    return _differences(found, data["sentences"].group_by("filing_id").agg(paragraph_count=pl.n_unique("paragraph_no")))
+    return differences(found, data["sentences"].group_by("filing_id").agg(paragraph_count=pl.n_unique("paragraph_no")))
 
 
 def _sentences_lost(asset: str, data: Candidate) -> str | None:
     summary = (pl.len(), pl.col("sentence_no").cast(pl.Int64).sum())
-    return _differences(*(rows.group_by("filing_id").agg(summary) for rows in (_counted_sentences(data), data[asset])))
+    return differences(*(rows.group_by("filing_id").agg(summary) for rows in (_counted_sentences(data), data[asset])))
 
 
 def _stray_mentions(data: Candidate) -> str | None:
@@ -89,27 +89,27 @@ def _stray_mentions(data: Candidate) -> str | None:
 
 def _factors_lost(data: Candidate) -> str | None:
     key = ["filing_id", "factor_no"]
-    return _differences(_counted_sentences(data).select(key).unique(), data["risk_factors"].select(key))
+    return differences(_counted_sentences(data).select(key).unique(), data["risk_factors"].select(key))
 
 
 def _not_one_counted(data: Candidate) -> str | None:
-    return _differences(data["filings"].select("cik").unique(), data["counted_filings"].filter("counted").select("cik"))
+    return differences(data["filings"].select("cik").unique(), data["counted_filings"].filter("counted").select("cik"))
 
 
-def _standing(data: Candidate) -> pl.LazyFrame:
+def standing(data: Candidate) -> pl.LazyFrame:
     return data["counted_filings"].filter("counted", section_status="found").select("filing_id")
 
 
 def _counts_lost(data: Candidate) -> str | None:
     calibration = data.warehouse.calibration_path(data.snapshot.versions["calibration"])
-    expected = _standing(data).join(pl.scan_parquet(calibration, glob=False).select("risk_type"), how="cross")
-    return _differences(expected, data[RELEASE].select("filing_id", "risk_type"))
+    expected = standing(data).join(pl.scan_parquet(calibration, glob=False).select("risk_type"), how="cross")
+    return differences(expected, data[RELEASE].select("filing_id", "risk_type"))
 
 
 def _counts_unlike_mentions(data: Candidate) -> str | None:
-    mentions = data["risk_mentions"].join(_standing(data), on="filing_id", how="semi")
+    mentions = data["risk_mentions"].join(standing(data), on="filing_id", how="semi")
     expected = mentions.group_by("filing_id", "risk_type").agg(sentences=pl.len(), passages=pl.max("passage_no"))
-    return _differences(
+    return differences(
         expected, data[RELEASE].filter(pl.col("sentences") > 0).select(expected.collect_schema().names())
     )
 
@@ -146,7 +146,7 @@ CHECKS: dict[str, list[Check]] = {
     "filings": [],
     "sections": [Check("no_lost_rows", "Every filing has one section row.", _sections_lost)],
     "sentences": [
-        _suite(schema.SENTENCES, "sentences"),
+        suite(schema.SENTENCES, "sentences"),
         Check("no_lost_rows", "Every paragraph of every section found has sentences.", _paragraphs_lost),
     ],
     **{
@@ -154,22 +154,22 @@ CHECKS: dict[str, list[Check]] = {
         for asset in ("embeddings", "keyword_scores")
     },
     "risk_mentions": [
-        _suite(schema.RISK_MENTIONS, "risk_mentions"),
+        suite(schema.RISK_MENTIONS, "risk_mentions"),
         Check("sentences_exist", "Every mention is of a caption or body sentence.", _stray_mentions),
     ],
     "risk_factors": [
-        _suite(schema.RISK_FACTORS, "risk_factors"),
+        suite(schema.RISK_FACTORS, "risk_factors"),
         Check("no_lost_rows", "The risk factors are those of the sentences.", _factors_lost),
     ],
     "counted_filings": [
-        _suite(schema.FILINGS, "counted_filings"),
+        suite(schema.FILINGS, "counted_filings"),
         Check("one_for_each_company", "One document stands for each company.", _not_one_counted),
         Check(
             "most_were_read", "At most a tenth of the companies failed or only refer elsewhere.", _many_unread, False
         ),
     ],
     RELEASE: [
-        _suite(schema.COMPANY_RISK_COUNTS, RELEASE),
+        suite(schema.COMPANY_RISK_COUNTS, RELEASE),
         Check("no_lost_rows", "Every counted filing that was read has a row for every type.", _counts_lost),
         Check("counts_equal_mentions", "Sentences and passages equal those of the mentions.", _counts_unlike_mentions),
         Check(

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,11 +12,13 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
+from riskassets.analysis import ANALYSIS_VERSION, INDUSTRY_GROUPS_FILE
 from riskassets.atomic import replacing, write_atomically
 from riskassets.errors import UserError
 from riskassets.risks.calibration import load_calibration
-from riskassets.store import schema
+from riskassets.store import analyses, schema
 from riskassets.store.snapshots import RELEASE, Snapshot, content_key
+from riskassets.store.views import VIEWS, View
 from riskassets.store.warehouse import FORMAT, Warehouse
 
 MEMORY_LIMIT = "1GB"
@@ -25,6 +28,8 @@ ASSET_OF_TABLE = {
     "risk_factors": "risk_factors",
     "risk_mentions": "risk_mentions",
     "company_risk_counts": RELEASE,
+    "risk_changes": "risk_changes",
+    "similar_filings": "similar_filings",
 }
 _COMPANIES = """
     select cik, arg_max(company, age) as name, arg_max(tickers[1], age) as ticker,
@@ -45,7 +50,8 @@ def fingerprint(warehouse: Warehouse) -> str:
     """Names what a publish would hold now."""
     data = {number: (release.shards, release.versions) for number, release in publishable(warehouse).items()}
     holds = {year.number: [check.detail for check in year.held_back_by()] for year in warehouse.stored_years()}
-    return content_key(data, {number: hold for number, hold in holds.items() if hold}, repr(schema.TABLES))
+    layout = repr(schema.TABLES), repr(VIEWS), ANALYSIS_VERSION
+    return content_key(data, {number: hold for number, hold in holds.items() if hold}, layout)
 
 
 def is_published(warehouse: Warehouse) -> bool:
@@ -58,11 +64,16 @@ def _receipt(warehouse: Warehouse, published: str | None = None) -> bytes:
     return json.dumps({"fingerprint": published or fingerprint(warehouse), "bytes": size}).encode()
 
 
-def publish(warehouse: Warehouse) -> dict[str, int] | None:
-    """Returns each table's rows, or None if nothing had changed. Readers of the old file are not disturbed."""
+def publish(warehouse: Warehouse, catch_up: Callable[[Warehouse], None] | None = None) -> dict[str, int] | None:
+    """Returns each table's rows, or None if nothing had changed. Readers of the old file are not disturbed.
+
+    `catch_up` brings the analyses in step with the years, while no year can change.
+    """
     with warehouse.publishing_lock():
         if is_published(warehouse):
             return None
+        if catch_up:
+            catch_up(warehouse)
         name, releases = fingerprint(warehouse), publishable(warehouse)
         shutil.rmtree(warehouse.root / ".spill", ignore_errors=True)
         for abandoned in warehouse.root.glob(f".{warehouse.database.name}.*"):
@@ -107,6 +118,8 @@ def _build(path: Path, warehouse: Warehouse, releases: dict[int, Snapshot], name
         query = "select list(filing_year order by filing_year) from filings group by filing_id having count(*) > 1"
         if twice := db.sql(query).fetchall():
             raise UserError(f"A filing has moved between the years {twice[0][0]}; run both, as `riskassets run` does")
+        for view in VIEWS:
+            _create(db, view)
         db.execute("commit")
         return {table.name: len(db.table(table.name)) for table in schema.TABLES}
 
@@ -116,15 +129,28 @@ def _create(db: duckdb.DuckDBPyConnection, table: schema.Table) -> None:
         return "'" + text.replace("'", "''") + "'"
 
     columns = ", ".join(f'"{column.name}" {column.type}' for column in table.columns)
-    db.execute(f"create table {table.name} ({columns}); comment on table {table.name} is {quoted(table.description)}")
+    kind, definition = ("view", f"as {table.sql}") if isinstance(table, View) else ("table", f"({columns})")
+    db.execute(f"create {kind} {table.name} {definition}")
+    db.execute(f"comment on {kind} {table.name} is {quoted(table.description)}")
     for column in table.columns:
         db.execute(f'comment on column {table.name}."{column.name}" is {quoted(column.description)}')
+
+
+def _analysis(warehouse: Warehouse, releases: dict[int, Snapshot], asset: str, number: int) -> Snapshot:
+    if (snapshot := analyses.in_step(warehouse, releases, asset, number)) is None:
+        raise UserError(f"Not published: {asset} of {number} is missing or out of date; materialize it first")
+    return snapshot
 
 
 def _shards(
     db: duckdb.DuckDBPyConnection, warehouse: Warehouse, releases: dict[int, Snapshot], asset: str
 ) -> duckdb.DuckDBPyRelation:
-    paths = (path for number, release in releases.items() for path in warehouse.year(number).paths(release, asset))
+    def files(number: int) -> Iterable[Path]:
+        if asset in analyses.CHECKS:
+            return analyses.folder(warehouse, number).paths(_analysis(warehouse, releases, asset, number), asset)
+        return warehouse.year(number).paths(releases[number], asset)
+
+    paths = (path for number in releases for path in files(number))
     # DuckDB takes every path for a pattern.
     return db.read_parquet([re.sub(r"[*?[]", r"[\g<0>]", str(path)) for path in paths], hive_partitioning=False)
 
@@ -133,6 +159,7 @@ def _small_tables(warehouse: Warehouse, releases: dict[int, Snapshot], name: str
     versions = _shared_versions(warehouse, releases)
     calibration = load_calibration(warehouse.calibration_path(versions["calibration"]))
     checks = [(number, False, release.checks) for number, release in releases.items()]
+    checks += [(n, False, _analysis(warehouse, releases, a, n).checks) for n in releases for a in analyses.CHECKS]
     checks += [(year.number, True, year.held_back_by()) for year in warehouse.stored_years()]
     results = [asdict(c) | {"filing_year": n, "held_back": held} for n, held, group in checks for c in group]
     versions = {"riskassets": version("riskassets"), "format": str(FORMAT)} | versions
@@ -140,6 +167,7 @@ def _small_tables(warehouse: Warehouse, releases: dict[int, Snapshot], name: str
         "risk_types": calibration.table,
         "thresholds": calibration.table,
         "keyword_lists": calibration.keyword_lists,
+        "industry_groups": pl.read_csv(INDUSTRY_GROUPS_FILE.read_bytes()),
         "check_results": pl.DataFrame(results, schema.CHECK_RESULTS.names),
         "versions": pl.DataFrame({"component": list(versions), "version": list(versions.values())}),
         "publication": pl.DataFrame({"published_at": [datetime.now(UTC).replace(tzinfo=None)], "fingerprint": [name]}),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 STATUSES = ("found", "not_required", "by_reference", "failed")
 ROLES = ("intro", "summary", "heading", "caption", "body")
+CHANGES = ("added", "removed", "reworded", "unchanged")
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,46 @@ COMPANY_RISK_COUNTS = Table(
         Column("disclosed", "BOOLEAN", "Whether the filing discloses the type. One doubtful sentence is not enough."),
     ),
 )
+RISK_CHANGES = Table(
+    "risk_changes",
+    "Each risk factor against the company's previous filing. A split or a merge has a row for each part. A first "
+    "filing has no rows, nor has one that follows a missing or unread filing.",
+    ("filing_id", "factor_no", "previous_factor_no"),
+    (
+        CIK,
+        replace(FILING_YEAR, description="The year of the later filing."),
+        replace(FILING_ID, description="The later filing."),
+        Column("previous_filing_id", "VARCHAR", "The filing that it is compared with.", required=True),
+        Column(
+            "change",
+            "VARCHAR",
+            "added, removed, reworded, or unchanged: the same apart from dates, numbers, spacing and typography.",
+            required=True,
+            values=CHANGES,
+        ),
+        Column("factor_no", "INTEGER", "The risk factor in the later filing; null if it was removed."),
+        Column("previous_factor_no", "INTEGER", "The risk factor in the previous filing; null if it was added."),
+        Column("similarity", "DOUBLE", "How alike their words are; 1 only if unchanged.", between=_FRACTION),
+        Column("regrouped", "VARCHAR", "split or merged, where one factor matches several; otherwise null."),
+    ),
+)
+SIMILAR_FILINGS = Table(
+    "similar_filings",
+    "For each counted filing that was read, the ten most like it among other companies' of its year, by text alone.",
+    ("filing_id", "rank"),
+    (
+        FILING_ID,
+        Column("rank", "INTEGER", "From 1, the most alike.", required=True, between=(1, None)),
+        Column("similar_filing_id", "VARCHAR", "The other company's filing.", required=True),
+        Column("similarity", "DOUBLE", "From 0 to 1. Compare it within a year only.", True, between=_FRACTION),
+    ),
+)
+INDUSTRY_GROUPS = Table(
+    "industry_groups",
+    "Short names for the two-digit groups of the Standard Industrial Classification.",
+    ("sic_group",),
+    (Column("sic_group", "INTEGER", "sic // 100."), Column("industry_group", "VARCHAR", "The group's name.")),
+)
 CHECK_RESULTS = Table(
     "check_results",
     "The quality checks of each year's published data, and those that hold newer data back.",
@@ -223,6 +264,9 @@ TABLES = (
     THRESHOLDS,
     RISK_MENTIONS,
     COMPANY_RISK_COUNTS,
+    RISK_CHANGES,
+    SIMILAR_FILINGS,
+    INDUSTRY_GROUPS,
     CHECK_RESULTS,
     VERSIONS,
     PUBLICATION,

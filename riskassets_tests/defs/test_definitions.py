@@ -2,6 +2,7 @@ import ast
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -47,7 +48,8 @@ def test_every_asset_is_described_and_its_lineage_names_real_columns_above_it(tm
 def test_a_run_from_the_ui_saves_its_folder_checks_its_year_and_never_publishes_the_sample(warehouse, tmp_path):
     folder = write_folder(tmp_path / "in", {(1, 2022): ten_k(CYBER), (1, 2023): ten_k(RATES)})
     checks = execute("daily", warehouse, "2023", filings={"folder": str(folder)}).get_asset_check_evaluations()
-    assert len(checks) == 16 and all(check.passed and check.partition == "2023" for check in checks)
+    assert all(check.passed for check in checks)
+    assert Counter(check.partition for check in checks) == {"2023": 16, None: 4}
     assert query(warehouse, "select cik, filing_year from filings") == [(1, 2023)]
     execute("daily", warehouse, "2022")
     assert query(warehouse, "select filing_year from filings order by all") == [(2022,), (2023,)]

@@ -11,6 +11,7 @@ from riskassets.store.dictionary import data_dictionary
 from riskassets.store.publish import publish
 from riskassets.store.schema import TABLES
 from riskassets.store.snapshots import RELEASE
+from riskassets.store.views import VIEWS
 from riskassets.store.warehouse import Warehouse
 from riskassets_tests.running import CYBER, counts, query, riskassets, ten_k, write_folder
 
@@ -54,9 +55,9 @@ def test_the_file_is_read_only_and_in_the_format_of_duckdb_1(sample_warehouse):
 
 
 @pytest.mark.skipif("DUCKDB_1_PYTHON" not in os.environ, reason="DUCKDB_1_PYTHON names a Python with DuckDB 1.x")
-def test_a_duckdb_1_client_reads_every_table(sample_warehouse):
+def test_a_duckdb_1_client_reads_every_table_and_view(sample_warehouse):
     script = "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); print(duckdb.__version__)\n"
-    script += "\n".join(f"assert db.sql('from {table.name}').fetchall()" for table in TABLES)
+    script += "\n".join(f"assert db.sql('from {table.name}').fetchall()" for table in (*TABLES, *VIEWS))
     file = sample_warehouse / "riskassets.duckdb"
     assert subprocess.check_output([os.environ["DUCKDB_1_PYTHON"], "-c", script, file]).startswith(b"1.")
 

@@ -1,0 +1,6 @@
+"""What changed between a company's filings, and which filings are alike."""
+
+from pathlib import Path
+
+INDUSTRY_GROUPS_FILE = Path(__file__).with_name("industry_groups.csv")
+ANALYSIS_VERSION = "1"  # raise it when a result would change, so that stored results are redone

@@ -1,0 +1,1 @@
+"""The web explorer. It reads the published DuckDB file and nothing else."""

@@ -1,0 +1,123 @@
+"""A filing with its sentences highlighted, alone or beside another."""
+
+from statistics import quantiles
+
+from riskassets.explorer.address import Address
+from riskassets.explorer.pages import common
+from riskassets.explorer.published import Reader, Row
+
+LEVELS = ("all", "low", "medium", "high")  # every mention; from the first quartile, the median, the third quartile
+
+
+def highlight_from(weights: list[float], level: str) -> float:
+    """The least weight that is highlighted, among a filing's sentences that have one."""
+    if level == "all" or len(weights) < 2:
+        return 0
+    return quantiles(weights, n=4, method="inclusive")[LEVELS.index(level) - 1]
+
+
+def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
+    """A sentence's weight is the probability of its likeliest mention, or of its mention of `risk_type`."""
+    key = {"filing": filing["filing_id"]}
+    sentences = db.rows("from sentences where filing_id = $filing order by sentence_no", **key)
+    mentions = db.rows(
+        """select sentence_no, risk_type, probability from risk_mentions
+        where filing_id = $filing and risk_type in (select risk_type from thresholds where usable)
+        order by probability desc, risk_type""",
+        **key,
+    )
+    of_sentence = common.grouped(mentions, "sentence_no")
+    leading = common.keyed((m for m in reversed(mentions) if risk_type in (None, m["risk_type"])), "sentence_no")
+    least = highlight_from([mention["probability"] for mention in leading.values()], level)
+    marks = {number: mention["risk_type"] for number, mention in leading.items() if mention["probability"] >= least}
+    for sentence in sentences:
+        number = sentence["sentence_no"]
+        sentence["risk_types"] = " ".join(mention["risk_type"] for mention in of_sentence.get(number, []))
+    size = sum(sentence["role"] in ("caption", "body") for sentence in sentences)
+    counts = [
+        {"risk_type": name, "sentences": len(rows), "share": len(rows) / size}
+        for name, rows in common.grouped(mentions, "risk_type").items()
+    ]
+    return {
+        "filing": filing,
+        "sentences": sentences,
+        "paragraphs": list(common.grouped(sentences, "paragraph_no").values()),
+        "factors": common.keyed(
+            db.rows("from risk_factors where filing_id = $filing order by factor_no", **key), "factor_no"
+        ),
+        "changes": common.keyed(db.rows("from risk_changes where filing_id = $filing", **key), "factor_no"),
+        "mentions": of_sentence,
+        "marks": marks,
+        "mentioning": len(leading),
+        "counts": sorted(counts, key=lambda row: (-row["sentences"], row["risk_type"])),
+    }
+
+
+def _highlighter(db: Reader, address: Address) -> Row:
+    types = common.risk_types(db)
+    risk_type = address.choice("type", [name for name, about in types.items() if about["usable"]])
+    level = address.choice("level", LEVELS) or ("all" if risk_type else "medium")
+    return {"types": types, "risk_type": risk_type, "level": level}
+
+
+def _source_link(filing: Row) -> str:
+    if filing["source_path"].startswith(("https://", "http://")):
+        return str(filing["source_path"])
+    if accession := filing["accession"]:
+        return f"https://www.sec.gov/Archives/edgar/data/{filing['cik']}/{accession.replace('-', '')}/{accession}-index.htm"
+    return f"https://www.sec.gov/cgi-bin/browse-edgar?action=getcompany&CIK={filing['cik']}&type=10-K"
+
+
+def filing(db: Reader, address: Address) -> common.Page:
+    found, values = common.one_filing(db, address.text("filing")), _highlighter(db, address)
+    section = _section(db, found, values["risk_type"], values["level"])
+    values |= {"filing": found, "section": section, "source": _source_link(found)}
+    tables = {"sentences": section["sentences"], "counts": section["counts"], "factors": [*section["factors"].values()]}
+    return common.Page(values, tables)
+
+
+def compare(db: Reader, address: Address) -> common.Page:
+    values = _highlighter(db, address)
+    left, right = (
+        common.one_filing(db, given) if (given := address.text(side)) else None for side in ("left", "right")
+    )
+    if not (left and right):
+        return common.Page({"sections": None, "first": left or right} | _choices(db, address, left or right))
+    sections = [_section(db, side, values["risk_type"], values["level"]) for side in (left, right)]
+    gaps = []
+    if all(section["sentences"] for section in sections):
+        shares = [{row["risk_type"]: row["share"] for row in section["counts"]} for section in sections]
+        gaps = [
+            {"risk_type": name, "left_share": shares[0].get(name, 0), "right_share": shares[1].get(name, 0)}
+            for name in sorted({*shares[0], *shares[1]})
+        ]
+        gaps.sort(key=lambda row: -abs(row["left_share"] - row["right_share"]))
+    return common.Page(values | {"sections": sections, "gaps": gaps}, {"comparison": gaps})
+
+
+def _choices(db: Reader, address: Address, first: Row | None) -> Row:
+    industries = common.industries(db)
+    words = address.text("q")
+    industry = address.choice("industry", industries) or (first and first["industry_group"])
+    readable = f"from filings join {common.COMPANY} using (cik) where counted and section_status = 'found'"
+    choices = {}
+    if words:
+        order = f"{common.BEST_MATCH_FIRST}, filing_year desc"
+        choices["Found by search"] = db.rows(f"{readable} and {common.MATCHES} order by {order} limit 40", q=words)
+    if first:
+        choices["Most similar"] = common.similar_to(db, first["filing_id"])
+        choices["Its other years"] = db.rows(
+            f"{readable} and cik = $cik and filing_id <> $own order by filing_year desc",
+            cik=first["cik"],
+            own=first["filing_id"],
+        )
+    if industry:
+        choices[f"Industry: {industry}"] = db.rows(
+            f"""{readable} and industry_group = $industry and cik <> $cik
+            qualify row_number() over (partition by cik order by abs(filing_year - $year), filing_year) = 1
+            order by name""",
+            industry=industry,
+            cik=first["cik"] if first else -1,
+            year=first["filing_year"] if first else 9999,
+        )
+    return {"choices": choices, "industries": industries, "industry": industry, "words": words}

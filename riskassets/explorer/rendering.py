@@ -1,0 +1,80 @@
+"""Templates, the filters that they format with, and CSV."""
+
+import csv
+import io
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from riskassets.explorer.address import link
+from riskassets.explorer.published import Row
+
+HEAT_STEPS = {
+    "prevalence": (0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85),
+    "share": (0, 0.005, 0.01, 0.02, 0.035, 0.06, 0.1),
+}
+STATUSES = {
+    "found": "Read",
+    "not_required": "Gives no risk factors",
+    "by_reference": "Refers to another document",
+    "failed": "Could not be read",
+}
+CLASSES = "economy geopolitics hazard technology commercial operations legal financial ownership"
+_ACRONYMS = {"it": "IT", "ip": "IP", "esg": "ESG", "ai": "AI"}
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def label(name: str | None) -> str:
+    words = " ".join(_ACRONYMS.get(word, word) for word in (name or "your types").split("_"))
+    return words[0].upper() + words[1:]
+
+
+def percent(fraction: float, digits: int = 0) -> str:
+    """Only none shows as 0%, and only all as 100%."""
+    step = 10.0**-digits
+    if 0 < fraction * 100 < step:
+        return f"<{step:.{digits}f}%"
+    return f">{100 - step:.{digits}f}%" if 100 - step < fraction * 100 < 100 else f"{fraction:.{digits}%}"
+
+
+def points(change: float, digits: int = 0) -> str:
+    return f"{change * 100:+.{digits}f}".replace("-", "−") if change else "0"
+
+
+def heat(value: float, measure: str) -> str:
+    return f"heat-{bisect_left(HEAT_STEPS[measure], value)}"
+
+
+def colour(risk_class: str | None) -> str:
+    return f"class-{risk_class}" if risk_class in CLASSES.split() else "class-other"
+
+
+def width(value: float, largest: float) -> float:
+    return math.ceil(1000 * value / largest) / 10 if largest else 0
+
+
+def as_csv(rows: Sequence[Row]) -> bytes:
+    """An unknown number is an empty cell. The byte order mark makes Excel read UTF-8."""
+
+    def inert(value: object) -> object:
+        is_formula = isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in "\t\r\n")
+        return f"'{value}" if value and is_formula else value
+
+    text = io.StringIO()
+    # All text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside a cell.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([*map(list, rows[:1]), *([inert(value) for value in row.values()] for row in rows)])
+    return text.getvalue().encode("utf-8-sig")
+
+
+templates = Environment(
+    loader=PackageLoader("riskassets.explorer"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters |= {f.__name__: f for f in (label, percent, points, heat, colour, width)} | {"count": "{:,}".format}
+templates.globals |= {"link": link, "zip": zip, "STATUSES": STATUSES, "HEAT_STEPS": HEAT_STEPS}

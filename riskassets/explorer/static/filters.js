@@ -1,0 +1,11 @@
+// Every page works without this; it only saves a click and some scrolling.
+for (const select of document.querySelectorAll(".filters select")) {
+  select.addEventListener("change", () => select.form.requestSubmit());
+}
+for (const table of document.querySelectorAll(".scroll")) {
+  table.scrollLeft = table.scrollWidth; // the latest years
+}
+for (const pane of document.querySelectorAll(".pane .prose")) {
+  const first = new URLSearchParams(location.search).get("type") && pane.querySelector("mark");
+  if (first) pane.scrollTop = first.offsetTop - 60;
+}
