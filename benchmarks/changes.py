@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("--filings", type=int, default=150)
     options, rng = parser.parse_args(), random.Random(0)
     with duckdb.connect(options.warehouse / "riskassets.duckdb", read_only=True) as db:
-        filings = db.execute(FACTORS, [options.year]).pl().group_by("filing_id", maintain_order=True).agg("factor")
+        filings = db.sql(FACTORS, params=[options.year]).pl().group_by("filing_id", maintain_order=True).agg("factor")
     usable = [factors for factors in filings["factor"].to_list() if sum(len(f) > 4 for f in factors) >= 6]
     chosen = rng.sample(usable, min(options.filings, len(usable)))
     pair = pl.DataFrame({"cik": 1, "filing_id": "new", "previous_filing_id": "old"})

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from riskassets.analysis.wording import STOCK_WORDS, without_figures
 from riskassets.risks.context import COUNTED_ROLES
 
-SAME_SUBJECT = 0.33  # the likeness at which two factors without a better match are one, reworded
+SAME_SUBJECT = 0.28  # the likeness at which two factors without a better match are one, reworded
 CARRIED_OVER = 0.35  # the share of a factor's phrases that makes it a part of another
 CAPTION_WEIGHT = 0.6  # a caption is short, so a like one says less than a like body
 MAX_DAYS_APART = 456  # fifteen months: no annual report fits between two filings that close
