@@ -40,7 +40,7 @@ def nearest_filings(described: pl.DataFrame) -> pl.DataFrame:
     ids, count = described["filing_id"], len(described)
     cosines = _cosines(described)
     if blended := min(SMOOTHED_OVER, count // FILINGS_PER_BLENDED):
-        _blend(cosines, _nearest(cosines, blended))
+        cosines = _blended(cosines, _nearest(cosines, blended))
     nearest = _nearest(cosines, min(NEIGHBOURS, max(count - 1, 0)))
     own, ranks = (places.ravel() for places in np.indices(nearest.shape))
     return pl.DataFrame(
@@ -74,24 +74,24 @@ def _cosines(described: pl.DataFrame) -> Matrix:
         block = np.zeros((count, BLOCK), np.float32)
         block[rows, columns - start] = weights
         products += block @ block.T
-    _normalize(products)
-    return products
+    return _normalized(products)
 
 
-def _normalize(products: Matrix) -> None:
+def _normalized(products: Matrix) -> Matrix:
     lengths = np.sqrt(products.diagonal()).clip(1e-9)
     products /= lengths
     products /= lengths[:, None]
+    return products
 
 
-def _blend(cosines: Matrix, nearest: NDArray[np.intp]) -> None:
-    """Makes them the cosines of filings blended with their nearest, so that those with common neighbours come closer."""
-    for side in (cosines, cosines.T):
-        before = side.copy()
-        before *= SMOOTHING / nearest.shape[1]
+def _blended(cosines: Matrix, nearest: NDArray[np.intp]) -> Matrix:
+    """The cosines of filings blended with their nearest, so that those with common neighbours come closer."""
+    for _side in ("rows", "columns"):
+        blended = cosines * np.float32(nearest.shape[1] / SMOOTHING)
         for neighbours in nearest.T:
-            side += before[neighbours]
-    _normalize(cosines)
+            blended += cosines[neighbours]
+        np.copyto(cosines, blended.T)
+    return _normalized(cosines)
 
 
 def _nearest(cosines: Matrix, count: int) -> NDArray[np.intp]:

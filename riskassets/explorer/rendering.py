@@ -5,6 +5,7 @@ import io
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -48,7 +49,11 @@ def heat(value: float, measure: str) -> str:
 
 
 def colour(risk_class: str | None) -> str:
-    return f"class-{risk_class}" if risk_class in CLASSES.split() else "class-other"
+    """A class of the user's own borrows one of the shipped colours, the same on every page."""
+    if not risk_class:
+        return "class-other"
+    shipped = CLASSES.split()
+    return f"class-{risk_class if risk_class in shipped else shipped[crc32(risk_class.encode()) % len(shipped)]}"
 
 
 def width(value: float, largest: float) -> float:

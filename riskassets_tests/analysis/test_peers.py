@@ -7,7 +7,7 @@ import pytest
 
 from riskassets.analysis.peers import describe_filings, nearest_filings
 
-STOCK = "our results could suffer from competition litigation taxes debt recession cyberattacks".split()
+STOCK = "our results could suffer from competition litigation taxes debt recession cyberattacks"
 TRADES = ["wafers foundry chips yields", "deposits loans borrowers branches", "wells drilling crude reserves"]
 
 
@@ -22,7 +22,8 @@ def nearest(texts):
 def test_a_few_words_of_the_trade_outweigh_stock_words_and_length():
     rng = random.Random(0)
     lengths = [rng.choice((1, 5)) for _ in range(60)]
-    texts = [" ".join((STOCK * 4 + rng.choices(TRADES[n % 3].split(), k=6)) * times) for n, times in enumerate(lengths)]
+    words = [[STOCK] * 4 + rng.choices(TRADES[n % 3].split(), k=6) for n in range(60)]
+    texts = [" ".join(own * times) for own, times in zip(words, lengths, strict=True)]
     found = nearest(texts).cast({"filing_id": int, "similar_filing_id": int})
     assert len(found) == 600 and (found["filing_id"] != found["similar_filing_id"]).all()
     assert (found["filing_id"] % 3 == found["similar_filing_id"] % 3).all()

@@ -64,7 +64,8 @@ def _source_link(filing: Row) -> str:
     if filing["source_path"].startswith(("https://", "http://")):
         return str(filing["source_path"])
     if accession := filing["accession"]:
-        return f"https://www.sec.gov/Archives/edgar/data/{filing['cik']}/{accession.replace('-', '')}/{accession}-index.htm"
+        folder = f"https://www.sec.gov/Archives/edgar/data/{filing['cik']}/{accession.replace('-', '')}"
+        return f"{folder}/{accession}-index.htm"
     return f"https://www.sec.gov/cgi-bin/browse-edgar?action=getcompany&CIK={filing['cik']}&type=10-K"
 
 
