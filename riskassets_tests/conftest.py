@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from riskassets_tests import awkward
 from riskassets_tests.running import riskassets
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -52,3 +53,9 @@ def sample_warehouse(tmp_path_factory):
 @pytest.fixture
 def warehouse(sample_warehouse, tmp_path):
     return shutil.copytree(sample_warehouse, tmp_path / "warehouse")
+
+
+@pytest.fixture(scope="session")
+def awkward_warehouse(tmp_path_factory):
+    """Do not change it."""
+    return awkward.build(tmp_path_factory.mktemp("awkward"))
