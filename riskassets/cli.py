@@ -183,11 +183,12 @@ def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing
 @click.option(
     "--work", type=_PATH, default="build/training", show_default=True, metavar="DIR", help="For finished steps."
 )
-def retrain(corpus: Path, labels: Path, output: Path, work: Path) -> None:
+@click.option("--teacher", is_flag=True, help="Also learn from a transformer. Slow; needs a C++ compiler.")
+def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool) -> None:
     """Train the shipped model and its calibration from scratch."""
     from riskassets.commands.retrain import retrain
 
-    retrain(corpus, labels, output, work)
+    retrain(corpus, labels, output, work, teacher)
 
 
 def main() -> None:

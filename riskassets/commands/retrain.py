@@ -6,7 +6,7 @@ from pathlib import Path
 from riskassets.errors import UserError
 
 
-def retrain(corpus: Path, labels: Path, output: Path, work: Path) -> None:
+def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool) -> None:
     if not labels.is_file():
         raise UserError(f"There is no file {labels}")
     if not any(corpus.glob("*/manifest.csv")):
@@ -17,5 +17,5 @@ def retrain(corpus: Path, labels: Path, output: Path, work: Path) -> None:
         raise UserError(f'Training needs {error.name}; in the checkout, run: pip install ".[train]"') from error
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("riskassets").setLevel(logging.INFO)
-    Recipe(corpus, labels, work).run(output)
+    Recipe(corpus, labels, work, teacher).run(output)
     print(f"The model and its calibration are in {output}")

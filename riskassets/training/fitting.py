@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from riskassets.risks.context import context_spans
-from riskassets.training.networks import GENERAL_SIZE, RiskNetwork
+from riskassets.training.networks import GENERAL_SIZE, RiskNetwork, fast_arithmetic
 
 MAX_TOKENS = 160
 log = logging.getLogger(__name__)
@@ -98,7 +98,7 @@ def fit(network: RiskNetwork, lessons: Lessons, schedule: Schedule) -> None:
         tokens = [lessons.tokens[row] for row in rows.tolist()]
         if schedule.word_dropout:
             tokens = _drop_words(tokens, schedule.word_dropout)
-        with torch.autocast("cpu", torch.bfloat16):
+        with fast_arithmetic():
             loss = _loss(network, lessons, rows, spans, network.encoder(tokens))
         optimizer.zero_grad()
         loss.backward()
@@ -133,11 +133,18 @@ def _loss(network: RiskNetwork, lessons: Lessons, rows: Tensor, spans: Tensor, e
 
 
 @torch.no_grad()
+def embed(network: RiskNetwork, lessons: Lessons) -> Tensor:
+    network.eval()
+    with fast_arithmetic():
+        return torch.cat([network.encoder(lessons.tokens[at : at + 96]) for at in range(0, len(lessons.tokens), 96)])
+
+
+@torch.no_grad()
 def predict(network: RiskNetwork, lessons: Lessons) -> tuple[Tensor, Tensor]:
     """Mention and primary-type probabilities of every sentence."""
     network.eval()
     mentions, primary = torch.empty_like(lessons.mentions), torch.empty_like(lessons.primary)
-    with torch.autocast("cpu", torch.bfloat16):
+    with fast_arithmetic():
         for rows, spans in lessons.batches(lessons.factors, 96):
             logits = network.read(network.encoder([lessons.tokens[row] for row in rows.tolist()]), spans)
             mentions[rows], primary[rows] = logits[0].sigmoid(), logits[1].softmax(1)

@@ -10,6 +10,12 @@ from riskassets.risks.context import SPANS
 
 GENERAL_SIZE = 128  # the part of the embedding that imitates a general sentence encoder
 READING_SIZE = 384
+# bfloat16 is several times faster where the processor has it, and several times slower where it does not.
+PRECISION = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+
+
+def fast_arithmetic() -> torch.autocast:
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == PRECISION)
 
 
 class ContextReader(nn.Module):

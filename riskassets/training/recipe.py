@@ -23,15 +23,15 @@ from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.risks.verdicts import Evidence
 from riskassets.training import corpus, labels
 from riskassets.training.export import export_encoder, export_reader
-from riskassets.training.fitting import Lessons, Schedule, fit, predict
+from riskassets.training.fitting import Lessons, Schedule, embed, fit, predict
 from riskassets.training.networks import GENERAL_SIZE, RiskNetwork
-from riskassets.training.student import STUDENT_BASE, new_student, principal_components
-from riskassets.training.teacher import PackedEncoder, new_teacher
+from riskassets.training.student import STUDENT_BASE, general_embeddings, new_student
+from riskassets.training.teacher import new_teacher
 
 TEACHER_FIRST = Schedule(epochs=2, batch=40, encoder_rate=1.5e-4, reader_rate=1.5e-3)
 TEACHER_SECOND = Schedule(epochs=2, batch=64, encoder_rate=1.2e-4, reader_rate=1e-3)
 STUDENT_FIRST = Schedule(epochs=3, batch=128, encoder_rate=2e-3, reader_rate=2e-3, word_dropout=0.05)
-STUDENT_SECOND = Schedule(epochs=6, batch=192, encoder_rate=2e-3, reader_rate=1.5e-3, word_dropout=0.1)
+STUDENT_SECOND = Schedule(epochs=4, batch=128, encoder_rate=1.5e-3, reader_rate=1.5e-3, word_dropout=0.1)
 TEACHER_SHARE = 0.5  # of the target for a sentence that has a label too
 VERIFIED_BY = "model-labelled sentences of companies held out of training"
 log = logging.getLogger(__name__)
@@ -44,47 +44,56 @@ class Recipe:
     corpus_folder: Path
     excerpts_file: Path
     work: Path
+    with_teacher: bool = False
     taxonomy: pl.DataFrame = field(default_factory=shipped_taxonomy)
 
     def run(self, output: Path) -> None:
-        student = self.student()
+        self.export(self.student(), output)
+        self.write_calibration(output)
+
+    def export(self, student: RiskNetwork, output: Path) -> None:
         vocabulary = self.tokenizer.get_vocab()
         output.mkdir(parents=True, exist_ok=True)
         export_encoder(student.encoder, sorted(vocabulary, key=vocabulary.__getitem__), output)
         export_reader(student.reader, self.types, output)
-        self.write_calibration(output)
 
     def first_teacher(self) -> RiskNetwork:
         def teach(network: RiskNetwork) -> None:
-            fit(network, self.lessons(_trainable(self.excerpts)), TEACHER_FIRST)
+            fit(network, self.lessons(trainable(self.excerpts)), TEACHER_FIRST)
 
         return self._trained("first-teacher", new_teacher, teach)
 
     def teacher(self) -> RiskNetwork:
         def teach(network: RiskNetwork) -> None:
             network.load_state_dict(self.first_teacher().state_dict())
-            fit(network, self.lessons(_trainable(self.labelled)), TEACHER_SECOND)
+            fit(network, self.lessons(trainable(self.labelled)), TEACHER_SECOND)
 
         return self._trained("teacher", new_teacher, teach)
 
     def first_student(self) -> RiskNetwork:
-        """It learns the language of filings from a general encoder, before the teacher teaches it risks."""
+        """It learns the language of filings from a general encoder, and risks from the excerpts."""
 
         def teach(network: RiskNetwork) -> None:
-            fit(network, self._student_lessons(self._with_unlabelled(self.excerpts)), STUDENT_FIRST)
+            sentences = self._with_unlabelled(self.excerpts)
+            lessons = self.lessons(sentences)
+            lessons.general = self._kept("general", lambda: general_embeddings(sentences["text"].to_list()))
+            fit(network, lessons, STUDENT_FIRST)
 
         return self._trained("first-student", new_student, teach)
 
     def student(self) -> RiskNetwork:
         def teach(network: RiskNetwork) -> None:
             network.load_state_dict(self.first_student().state_dict())
-            fit(network, self.distilled_lessons(), STUDENT_SECOND)
+            lessons = self.distilled_lessons() if self.with_teacher else self.lessons(trainable(self.labelled))
+            # The general part of the embedding is held to what it has learned.
+            lessons.general = embed(network, lessons)[:, -GENERAL_SIZE:]
+            fit(network, lessons, STUDENT_SECOND)
 
-        return self._trained("student", new_student, teach)
+        return self._trained("distilled-student" if self.with_teacher else "student", new_student, teach)
 
     def distilled_lessons(self) -> Lessons:
         sentences = self._with_unlabelled(self.labelled)
-        lessons = self._student_lessons(sentences)
+        lessons = self.lessons(sentences)
         mentions, primary = self._kept("taught", lambda: predict(self.teacher(), lessons))
 
         def blended(label: Tensor, taught: Tensor) -> Tensor:
@@ -131,25 +140,9 @@ class Recipe:
         return pl.concat([self.excerpts, added])
 
     def _with_unlabelled(self, labelled: pl.DataFrame) -> pl.DataFrame:
-        unseen = corpus.novel_factors(_trainable(self.unlabelled), seen=labelled["hash"])
+        unseen = corpus.novel_factors(trainable(self.unlabelled), seen=labelled["hash"])
         after_labelled = pl.col("factor") + (self.unlabelled["factor"].max() or 0) + 1
-        return pl.concat([_trainable(labelled), unseen.with_columns(after_labelled)])
-
-    def _student_lessons(self, sentences: pl.DataFrame) -> Lessons:
-        hashes, vectors = self._kept("general", self._general_embeddings)
-        rows = {name: row for row, name in enumerate(hashes)}
-        lessons = self.lessons(sentences)
-        unknown = torch.full((1, GENERAL_SIZE), torch.nan)
-        lessons.general = torch.cat([vectors, unknown])[[rows.get(name, -1) for name in sentences["hash"]]]
-        return lessons
-
-    @torch.no_grad()
-    def _general_embeddings(self) -> tuple[list[str], Tensor]:
-        sentences = self._with_unlabelled(self.excerpts).unique("hash", maintain_order=True)
-        encoder, tokens = PackedEncoder(STUDENT_BASE).eval(), self.lessons(sentences).tokens
-        with torch.autocast("cpu", torch.bfloat16):
-            vectors = torch.cat([encoder(tokens[at : at + 96]) for at in range(0, len(tokens), 96)])
-        return sentences["hash"].to_list(), principal_components(torch.nn.functional.normalize(vectors), GENERAL_SIZE)
+        return pl.concat([trainable(labelled), unseen.with_columns(after_labelled)])
 
     def _trained(
         self, name: str, new: Callable[[int], RiskNetwork], teach: Callable[[RiskNetwork], None]
@@ -178,5 +171,5 @@ def _without_dev(sentences: pl.DataFrame) -> pl.DataFrame:
     return sentences.filter(~labels.of_companies(sentences, labels.is_dev))
 
 
-def _trainable(sentences: pl.DataFrame) -> pl.DataFrame:
+def trainable(sentences: pl.DataFrame) -> pl.DataFrame:
     return sentences.filter(~labels.of_companies(sentences, labels.is_held_out))

@@ -8,7 +8,7 @@ from sentence_transformers import SentenceTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
-from riskassets.training.networks import RiskNetwork
+from riskassets.training.networks import GENERAL_SIZE, PRECISION, RiskNetwork
 
 STUDENT_BASE = "sentence-transformers/all-MiniLM-L6-v2"
 WIDTH = 256
@@ -39,14 +39,14 @@ class ConvEncoder(nn.Module):
         ids = functional.pad(torch.cat(list(tokens)).long(), (0, filler))
         owner = functional.pad(owner, (0, filler), value=len(tokens))
         lengths = functional.pad(lengths, (0, 1), value=filler)
-        averages = (torch.arange(len(lengths)).unsqueeze(1) == owner).bfloat16()
+        averages = (torch.arange(len(lengths)).unsqueeze(1) == owner).to(PRECISION)
 
         def mean(states: Tensor) -> Tensor:
             return (averages @ states) / lengths.unsqueeze(1)
 
-        states = self.tokens(ids).bfloat16()
+        states = self.tokens(ids).to(PRECISION)
         for layer, (step, convolution) in enumerate(zip(DILATIONS, self.convolutions, strict=True)):
-            window = _window(states, (owner[step:] == owner[:-step]).unsqueeze(1).bfloat16(), step)
+            window = _window(states, (owner[step:] == owner[:-step]).unsqueeze(1).to(PRECISION), step)
             change = convolution(window)
             if layer == GIST_LAYER:
                 change = change + averages.T @ self.gist(mean(window[:, WIDTH : 2 * WIDTH]))
@@ -68,7 +68,7 @@ def _window(states: Tensor, together: Tensor, step: int) -> Tensor:
 def _strongest_rows(values: Tensor, lengths: Tensor) -> Tensor:
     """For each sentence and column, the row of the largest value."""
     # A positive float sorts as its bits do, and a bfloat16 leaves the low 16 of them free to hold its row.
-    keys = values.float().view(torch.int32).add_(torch.arange(len(values), dtype=torch.int32).unsqueeze(1))
+    keys = values.bfloat16().float().view(torch.int32).add_(torch.arange(len(values), dtype=torch.int32).unsqueeze(1))
     return (torch.stack([part.amax(0) for part in keys.split(lengths.tolist())]) & 0xFFFF).long()
 
 
@@ -76,6 +76,13 @@ def principal_components(vectors: Tensor, size: int) -> Tensor:
     """`vectors`, centred, on their `size` strongest axes."""
     centred = vectors - vectors.mean(0)
     return centred @ torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -size:]
+
+
+def general_embeddings(texts: list[str]) -> Tensor:
+    """What the last GENERAL_SIZE values of the student's embedding imitate."""
+    encoder = SentenceTransformer(STUDENT_BASE, device="cpu", model_kwargs={"dtype": PRECISION})
+    vectors: Any = encoder.encode(texts, convert_to_tensor=True, show_progress_bar=False)
+    return principal_components(vectors.float(), GENERAL_SIZE)
 
 
 def new_student(types: int) -> RiskNetwork:

@@ -44,15 +44,16 @@ def inputs(tmp_path):
 
 def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path):
     torch = pytest.importorskip("torch", reason="needs the train extra")
+    from riskassets.training.networks import fast_arithmetic
     from riskassets.training.recipe import Recipe
 
     options = ("--corpus", inputs[0], "--labels", inputs[1], "--output", tmp_path / "out", "--work", tmp_path / "work")
     with torch.compiler.set_stance("force_eager"):
-        assert riskassets("retrain", *options).status == 0
-    recipe, model = Recipe(*inputs, tmp_path / "work"), Model(tmp_path / "out")
+        assert riskassets("retrain", *options, "--teacher").status == 0
+    recipe, model = Recipe(*inputs, tmp_path / "work", with_teacher=True), Model(tmp_path / "out")
     assert not of_companies(recipe.labelled, is_dev).any()
     sentences = recipe.unlabelled.head(30)
-    with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+    with torch.no_grad(), fast_arithmetic():
         trained = recipe.student().encoder(recipe.lessons(sentences).tokens).numpy()
     assert np.abs(model.embed(sentences["text"].to_list()) / 127 - trained).mean() < 0.02
     calibration = load_calibration(tmp_path / "out/calibration.parquet")
