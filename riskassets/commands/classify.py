@@ -37,6 +37,8 @@ def _available_lines(source: BufferedIOBase, name: str) -> Iterator[list[str]]:
     """Never waits for more input while a whole line is unanswered."""
     rest, size, read = b"", FIRST_BYTES, 0
     while (chunk := source.read1(size)) or rest:
+        if not chunk and not read:
+            rest = rest.removesuffix(b"\r").replace(b"\r", b"\n")  # with no line feed at all, lines end as on old Macs
         *whole, rest = (rest + (chunk or b"\n")).split(b"\n")
         if len(rest) > MAX_LINE_BYTES:
             raise UserError(

@@ -45,16 +45,17 @@ class Prompt(Generic[A]):
     instructions: str
     form: type[A]
     answer_tokens: int  # about how long an answer is
+    examples: Sequence[tuple[Material, A]] = ()  # shown as earlier turns of the chat
 
     @cached_property
     def schema(self) -> dict[str, Any]:
         return self.form.model_json_schema()
 
     def messages(self, material: Material, reminder: str = "") -> list[dict[str, str]]:
-        # As JSON, the material cannot close its own quotes; without "<", it cannot spell a chat template's tokens.
-        quoted = json.dumps(material, ensure_ascii=False).replace("<", "\\u003c")
-        system = f"{self.instructions}\n{FORMAT_RULE}{json.dumps(self.schema)}{reminder}"
-        return [{"role": "system", "content": system}, {"role": "user", "content": quoted}]
+        turns = [("system", f"{self.instructions}\n{FORMAT_RULE}{json.dumps(self.schema)}{reminder}")]
+        for shown, answer in self.examples:
+            turns += [("user", _quoted(shown)), ("assistant", json.dumps(answer.model_dump()))]
+        return [{"role": role, "content": content} for role, content in [*turns, ("user", _quoted(material))]]
 
     def estimate(self, material: Material) -> Usage:
         asked = sum(estimated_tokens(message["content"]) for message in self.messages(material))
@@ -67,6 +68,11 @@ class Prompt(Generic[A]):
             return self.form.model_validate_json(bare[1] if bare else text)
         except ValidationError:
             return None
+
+
+def _quoted(material: Material) -> str:
+    """As JSON, the material cannot close its own quotes; without "<", it cannot spell a chat template's tokens."""
+    return json.dumps(material, ensure_ascii=False).replace("<", "\\u003c")
 
 
 class LLM:

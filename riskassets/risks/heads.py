@@ -13,9 +13,10 @@ REACH = 0.3  # how far a feature's weight may stray
 TRAINED_REACH = 0.05  # from a shipped head, which rests on far more sentences
 KEYWORD_WEIGHT, KEYWORD_REACH = 6.0, 4.0
 BIAS_REACH = 5.0
-BACKGROUND = 1500  # unjudged sentences that stand in for the corpus, nearly all of which is about something else
+BACKGROUND = 1500  # unjudged sentences that stand in for the corpus, most of which is about something else
 BACKGROUND_WEIGHT = 0.3
-DOUBTED_SHARE = 0.1
+# The likeliest of them are not taken for noes: this many times the mentions, within these shares.
+DOUBTED_MULTIPLE, DOUBTED_SHARES = 3, (0.1, 0.7)
 
 
 def learn_head(judged: Inputs, answers: np.ndarray, corpus: Inputs, shipped: np.ndarray | None = None) -> np.ndarray:
@@ -29,7 +30,8 @@ def learn_head(judged: Inputs, answers: np.ndarray, corpus: Inputs, shipped: np.
         return head
     background = corpus.take(np.random.default_rng(0).permutation(len(corpus.scores))[:BACKGROUND])
     logits = background.logits(head)
-    background = background.take(logits <= np.quantile(logits, 1 - DOUBTED_SHARE))
+    doubted = np.clip(DOUBTED_MULTIPLE * np.mean(logits > 0), *DOUBTED_SHARES)
+    background = background.take(logits <= np.quantile(logits, 1 - doubted))
     count = len(background.scores)
     weights = np.r_[np.ones(len(answers)), np.full(count, BACKGROUND_WEIGHT)]
     return _fit(judged.joined(background), np.r_[answers, np.zeros(count, bool)], weights, start, REACH)

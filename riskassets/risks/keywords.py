@@ -70,8 +70,8 @@ def list_embeddings(keyword_lists: pl.DataFrame, model: Model) -> Embeddings:
     vectors = []
     for keywords in keyword_lists.partition_by("risk_type", maintain_order=True):
         embedded = model.embed(keywords["keyword"].to_list()).astype(np.float64)
-        mean = keywords["weight"].to_numpy() @ (embedded / np.linalg.norm(embedded, axis=1, keepdims=True))
-        vectors.append(np.rint(127 * mean / np.abs(mean).max()))
+        mean = keywords["weight"].to_numpy() @ (embedded / np.linalg.norm(embedded, axis=1, keepdims=True).clip(1))
+        vectors.append(np.rint(127 * mean / (np.abs(mean).max() or 1)))
     return np.array(vectors, np.int8)
 
 

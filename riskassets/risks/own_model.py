@@ -90,4 +90,5 @@ def _transformer(name: str) -> Any:
     try:
         return SentenceTransformer(name)  # it takes a GPU when there is one
     except (OSError, ValueError) as error:
-        raise UserError(f"The embedding model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"The embedding model {name} cannot be loaded: {cause}") from error

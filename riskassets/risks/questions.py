@@ -47,12 +47,25 @@ REFINE = Prompt(
     Keywords,
     400,
 )
+_FLOODS = {"risk": "floods", "definition": "Flooding of the company's sites."}
+_STRIKES = {"risk": "strikes", "definition": "Work stoppages by employees."}
 JUDGE = Prompt(
     "You are given a business risk, its definition, and a sentence from a 10-K with the caption of its risk factor. "
     "Say yes if the sentence names or describes that source of harm, or the company's exposure to it. Say no if it "
     "is about something else, or gives only consequences. The caption only tells what the sentence's words refer to.",
     Verdict,
     10,
+    # Made up. Without them a small model says yes to everything.
+    [
+        (risk | {"caption": caption, "sentence": sentence}, Verdict(verdict="yes" if fits else "no"))
+        for risk, caption, sentence, fits in (
+            (_FLOODS, "", "We lease our trucks.", False),
+            (_FLOODS, "", "The river could overflow into our mill.", True),
+            (_STRIKES, "", "Rivals may cut their prices.", False),
+            (_STRIKES, "Our union could walk out.", "One such stoppage lasted a month.", True),
+            (_FLOODS, "Floods could close our mill.", "Our profits could fall.", False),
+        )
+    ],
 )
 
 
@@ -82,10 +95,15 @@ class Questions:
         answers = llm.ask(JUDGE, [self._about(*sentence) for sentence in sentences])
         return [None if answer is None else answer.verdict == "yes" for answer in answers]
 
-    def check_judge(self, llm: LLM) -> None:
+    def check_says_no(self, llm: LLM) -> None:
         wrong = self.verdicts(llm, [(text, "") for text in CONTROLS]).count(True)
         if 2 * wrong > len(CONTROLS):
             raise llm.nonsense(f"it finds {self.name} in {wrong} of {len(CONTROLS)} sentences that name no risk")
+
+    def check_says_yes(self, llm: LLM) -> None:
+        """Tells a risk that no filing names from a model that never finds any."""
+        if self.verdicts(llm, [(f"We face this risk: {self.risk['definition']}", "")]) != [True]:
+            raise llm.nonsense(f"it finds {self.name} nowhere, not even in its own definition")
 
     def estimate_keywords(self) -> Usage:
         shown = {"draft": ["a keyword"] * 20, "sentences": [_TYPICAL] * EXAMPLES}

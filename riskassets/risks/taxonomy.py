@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -18,7 +19,7 @@ SHIPPED_TAXONOMY = SHIPPED / "taxonomy.tsv"
 
 def type_name(name: str) -> str:
     """`China Tariffs` and `china_tariffs` are one type."""
-    return re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
+    return re.sub(r"[\W_]+", "_", normalize("NFKC", name).casefold()).strip("_")
 
 
 def read_taxonomy(path: Path) -> pl.DataFrame:

@@ -80,7 +80,7 @@ def _yaml_entries(path: Path) -> Iterator[Entry]:
         raise UserError(f"{path} is longer than the limit of {MAX_YAML_CHARACTERS:,} characters")
     try:
         # Nodes keep their lines and their repeated keys, and nothing is ever constructed from them.
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "), yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise UserError(f"{path} is not YAML: {' '.join(str(error).split())[:200]}") from error
     return walk(root, [], 0) if root else iter(())

@@ -41,17 +41,19 @@ class Evidence:
 def read_verdicts(path: Path, types: Collection[str]) -> pl.DataFrame:
     verdicts: dict[tuple[str, str, str], tuple[bool, int | None]] = {}
     for row in read_table(path, required=("text", "risk_type", "verdict"), optional=("caption", "cik")):
-        where, name, answer = f"{path}, line {row.line}", type_name(row["risk_type"]), row["verdict"].casefold()
+        where, name = f"{path}, line {row.line}", type_name(row["risk_type"])
+        # A data frame writes whole numbers with a point when their column has a gap.
+        answer, cik = (row[column].casefold().removesuffix(".0") for column in ("verdict", "cik"))
         if not row["text"]:
             raise UserError(f"{where}: the text is empty")
         if name not in types:
             raise UserError(f"{where}: {row['risk_type']!r} is not a risk type; add it with --taxonomy")
         if answer not in ANSWERS:
             raise UserError(f"{where}: the verdict is {row['verdict']!r}, not yes or no")
-        if row["cik"] and not (row["cik"].isdecimal() and len(row["cik"]) <= 10):
+        if cik and not (cik.isdecimal() and len(cik) <= 10):
             raise UserError(f"{where}: {row['cik']!r} is not a CIK")
         key = (" ".join(row["text"].split()), " ".join(row["caption"].split()), name)
-        if verdicts.setdefault(key, (ANSWERS[answer], int(row["cik"]) if row["cik"] else None))[0] != ANSWERS[answer]:
+        if verdicts.setdefault(key, (ANSWERS[answer], int(cik) if cik else None))[0] != ANSWERS[answer]:
             raise UserError(f"{where}: an earlier line gives this text the opposite verdict for {name}")
     if not verdicts:
         raise UserError(f"{path} has no verdicts")

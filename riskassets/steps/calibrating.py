@@ -87,12 +87,12 @@ def llm_verdicts(plan: Plan, corpus: Corpus, llm: LLM | None, count: int) -> pl.
     for name in _one_by_one(_to_ask(plan, corpus, llm), "verdicts"):
         assert llm
         questions, given, pool = plan.questions(name), plan.verdicts_on(name), corpus.pool
-        questions.check_judge(llm)
+        questions.check_says_no(llm)
         vector = list_embeddings(_list_of(plan, name), plan.model)
         known = corpus.judged(given).inputs(vector), given["verdict"].to_numpy()
         asked = gather_verdicts(pool, pool.inputs(vector), partial(questions.verdicts, llm), known, count)
-        if asked.is_empty() and not pool.held_out.all():
-            raise llm.nonsense(f"it gave no verdict on {name}")
+        if not asked["verdict"].any():
+            questions.check_says_yes(llm)
         source = {"risk_type": name, "definition": plan.definitions[name], "given_by": f"LLM {llm.endpoint.model}"}
         parts.append(asked.with_columns(**{key: pl.lit(value) for key, value in source.items()}).select(*ASKED_SCHEMA))
     return pl.concat(parts)
@@ -133,8 +133,9 @@ def thresholds(plan: Plan, corpus: Corpus, calibrations: Calibrations) -> tuple[
             listed = keywords.select("keyword", "weight").to_dicts()
             rows[name] = row | _of_model(plan.model) | {"keywords": listed, "learned_from": key}
             used.append(verdicts.select(*USED_SCHEMA))
-    table = pl.DataFrame([rows[one["risk_type"]] | one for one in plan.types.to_dicts()], shipped.table.schema)
-    return Calibration(table), pl.concat(used)
+    in_order = [rows[one["risk_type"]] | one for one in plan.types.to_dicts()]
+    schema = shipped.table.schema | {"head": pl.Array(pl.Float32, len(in_order[0]["head"]))}
+    return Calibration(pl.DataFrame(in_order, schema)), pl.concat(used)
 
 
 def _of_model(model: Model) -> dict[str, Any]:

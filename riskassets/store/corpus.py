@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from riskassets.risks.context import COUNTED_ROLES, counted_sentences
-from riskassets.risks.model import Embeddings, Model
+from riskassets.risks.model import EMBEDDING_SIZE, Embeddings, Model
 from riskassets.risks.pool import Pool, with_captions
 from riskassets.store.publish import fingerprint, publishable
 from riskassets.store.snapshots import content_key
@@ -39,7 +39,8 @@ class Corpus:
     def pool(self) -> Pool:
         is_stored = all(release.versions["model"] == self.model.version for _, release in self._years)
         before = pl.col("words").cast(pl.Int64).cum_sum() - pl.col("words")
-        chosen = self.filings.filter(before < (POOL_WORDS if is_stored else UNEMBEDDED_POOL_WORDS))
+        fitting = POOL_WORDS * EMBEDDING_SIZE // max(len(self.model.probe), EMBEDDING_SIZE)  # in the same memory
+        chosen = self.filings.filter(before < (fitting if is_stored else min(fitting, UNEMBEDDED_POOL_WORDS)))
         in_chosen = pl.col("filing_id").is_in(chosen["filing_id"].implode())
         return Pool.read(*self._joined(list(self._factors(in_chosen, lambda _: in_chosen))), self.model)
 
@@ -58,7 +59,7 @@ class Corpus:
                     factors.add(factor)
             return pl.col("factor").is_in(list(factors))
 
-        parts = list(self._factors(has_text, first_of_their_kind))
+        parts = list(self._factors(has_text, first_of_their_kind)) if len(wanted) else []
         located = {verdict for verdict, *_ in found}
         unplaced = _as_factors(wanted.filter(~pl.col("verdict").is_in(list(located))))
         factors, embeddings = self._joined([*parts, (unplaced, None)])

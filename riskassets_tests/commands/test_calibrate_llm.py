@@ -4,16 +4,18 @@ import csv
 import json
 import random
 import shutil
-import subprocess
 
 import pytest
 
 from riskassets.commands.run import launch
+from riskassets.errors import UserError
+from riskassets.risks import own_model
+from riskassets.risks.calibration import load_calibration
 from riskassets.risks.model import shipped_model
 from riskassets.store.corpus import Corpus
 from riskassets.store.warehouse import Warehouse
 from riskassets_tests.llm.server import KEY, TOKENS, fails, material, says, serving
-from riskassets_tests.running import COMMAND, counts, query, riskassets, ten_k, write_folder
+from riskassets_tests.running import counts, query, riskassets, ten_k, write_folder
 
 COMPANIES = range(1, 25)
 CHINA = ["Tariffs on goods from China", "A trade war with China", "Duties on Chinese imports"]
@@ -143,7 +145,11 @@ def test_a_run_that_fails_leaves_the_warehouse_as_it_was_and_is_not_paid_twice(c
     assert_stopped("budget", "--budget", 2500)
     assert_stopped("budget", "--budget", 2500)
     assert len({json.dumps(request) for request in server.requests}) == len(server.requests) > 15
+    warehouse.joinpath("llm-cache.sqlite").unlink()
+    server.script = lambda request: says({"verdict": "no"}) if "sentence" in material(request) else knowing(request)
+    assert_stopped("not even in its own definition")
     server.stop()
+    warehouse.joinpath("llm-cache.sqlite").unlink()
     assert_stopped("cannot be reached")
 
 
@@ -204,5 +210,7 @@ def test_a_users_encoder_needs_and_gets_its_own_calibration(calibrate, server, w
     assert riskassets("run", *own, "--warehouse", warehouse).status == 0
 
     save_encoder(words[::-1])
-    changed = subprocess.run([COMMAND, "classify", "-", "--warehouse", warehouse], input=b"War.", capture_output=True)
-    assert changed.returncode == 1 and b"has changed since it was calibrated" in changed.stderr
+    for loaded in (own_model._transformer, own_model.own_model, load_calibration):
+        loaded.cache_clear()  # as in a new process
+    with pytest.raises(UserError, match="has changed since it was calibrated"):
+        Warehouse(warehouse).calibration().model.embed(["War."])

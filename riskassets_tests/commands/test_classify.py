@@ -1,6 +1,8 @@
+import io
 import json
 import subprocess
 
+from riskassets.commands.classify import _available_lines
 from riskassets_tests.running import COMMAND, CYBER, RATES
 
 
@@ -30,3 +32,7 @@ def test_bytes_that_are_not_text_are_named_by_line(tmp_path):
     outcome = classify(b"Rates may rise.\n\xff\xfe\n", tmp_path)
     assert outcome.returncode == 1 and b"line 2: not UTF-8" in outcome.stderr
     assert len(outcome.stdout.splitlines()) == 1
+
+
+def test_lines_may_end_as_on_old_macs():
+    assert [line for lines in _available_lines(io.BytesIO(b"One.\rTwo.\r"), "") for line in lines] == ["One.", "Two."]

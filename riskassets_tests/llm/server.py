@@ -26,7 +26,7 @@ def fails(status, message="It failed.", code=None):
 
 
 def material(request):
-    return json.loads(request["messages"][1]["content"])
+    return json.loads(request["messages"][-1]["content"])
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -37,6 +37,8 @@ def plan(tmp_path):
         ("t.tsv", "family\ttype\tdefinition\nCold\tsea_ice\tIce: at sea.", FAMILY),
         ("t.tsv", "class\tfamily\ttype\tdefinition\nNature\tCold\tsea_ice\tIce: at sea.", FULL),
         ("t.yaml", "sea_ice: 'Ice: at sea.'", FLAT),
+        ("t.yaml", "sea_ice:\N{NO-BREAK SPACE}'Ice: at sea.'", FLAT),
+        ("t.csv", "type\nEl Nin\N{COMBINING TILDE}o", (("el_niño", None, None, None),)),
         ("t.yml", "Cold:\n  Sea ice: >\n    Ice: at\n    sea.", FAMILY),
         ("t.yaml", "Nature:\n  Cold:\n    sea_ice:\n      definition: 'Ice: at sea.'", FULL),
         ("t.yaml", "types:\n- {class: Nature, family: Cold, type: sea_ice, definition: 'Ice: at sea.'}", FULL),
