@@ -20,7 +20,11 @@ def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_conf
         "ops": {asset: {"config": settings} for asset, settings in asset_configs.items()},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
+    key = str(year) if year else None
     with dg.DagsterInstance.get() if os.environ.get("DAGSTER_HOME") else dg.DagsterInstance.ephemeral() as instance:
-        run = defs.resolve_job_def(job).execute_in_process(config, instance, partition_key=str(year) if year else None)
+        try:
+            run = defs.resolve_job_def(job).execute_in_process(config, instance, partition_key=key)
+        except dg.DagsterExecutionInterruptedError as error:
+            raise KeyboardInterrupt from error
     made = (event.materialization for event in run.get_asset_materialization_events())
     return {one.asset_key.path[-1]: {name: entry.value for name, entry in one.metadata.items()} for one in made}

@@ -16,6 +16,7 @@ from riskassets.risks.mentions import describe_factors, find_mentions
 from riskassets.risks.model import Embeddings
 from riskassets.sections import Section, extract_section
 from riskassets.sections.tables import sections_table
+from riskassets.steps.reuse import Embedded, embed_reusing
 from riskassets.store.snapshots import write_parquet
 
 _SENTENCE = ["filing_id", "sentence_no"]
@@ -41,9 +42,11 @@ def sections(filings: list[dict[str, Any]], root: Path) -> pl.DataFrame:
     return table.with_columns(input_key=pl.Series([filing["input_key"] for filing in filings], dtype=pl.String))
 
 
-def embeddings(sentences: pl.DataFrame, calibration: Path) -> pl.DataFrame:
+def embeddings(sentences: pl.DataFrame, calibration: Path, elsewhere: list[Embedded]) -> pl.DataFrame:
     counted, model = counted_sentences(sentences), load_calibration(calibration).model
-    return counted.select(_SENTENCE).with_columns(pl.Series("embedding", model.embed(counted["text"].to_list())))
+    return counted.select(_SENTENCE).with_columns(
+        pl.Series("embedding", embed_reusing(counted["text"], model, elsewhere))
+    )
 
 
 @cache

@@ -15,6 +15,7 @@ from riskassets.risks.counts import count_risks
 from riskassets.sections import EXTRACTOR_VERSION
 from riskassets.sections.tables import sentences_table
 from riskassets.steps import shards
+from riskassets.steps.reuse import AdjacentYears
 from riskassets.steps.workers import run_all
 from riskassets.store.snapshots import RELEASE, Snapshot, Year, content_key, write_parquet
 from riskassets.store.warehouse import Warehouse
@@ -57,6 +58,7 @@ def _shard_by_shard(
     version: object,
     *settings: Any,
     here: bool = False,
+    shard_setting: Callable[[Path], Any] | None = None,
 ) -> Snapshot:
     """A shard is named by its inputs and `version`, so one that exists is right, even from a run that was killed."""
     above = year.inputs(*inputs)
@@ -65,7 +67,8 @@ def _shard_by_shard(
         names.append(content_key(input_shards, version))
         if not (output := year.path(asset, names[-1])).exists():
             paths = [year.path(name, shard) for name, shard in zip(inputs, input_shards, strict=True)]
-            tasks.append(partial(shards.build, make, paths, output, *settings))
+            own = [shard_setting(paths[0])] if shard_setting else []
+            tasks.append(partial(shards.build, make, paths, output, *settings, *own))
     run_all(tasks, f"{asset} of {year.number}", here)
     return above.extended(asset, names)
 
@@ -112,7 +115,14 @@ def embeddings(warehouse: Warehouse, year: Year) -> Snapshot:
     model, path = calibration.model, warehouse.calibrations.keep(calibration)
     # A user's own model is loaded once, in this process, and fills the GPU or the cores by itself.
     made = _shard_by_shard(
-        year, "embeddings", ["sentences"], shards.embeddings, model.version, path, here=bool(model.name)
+        year,
+        "embeddings",
+        ["sentences"],
+        shards.embeddings,
+        model.version,
+        path,
+        here=bool(model.name),
+        shard_setting=AdjacentYears(warehouse, year, model.version).same_companies,
     )
     return made.stamped(model=model.version)
 
