@@ -2,9 +2,9 @@
 
 usage: python benchmarks/peers.py WAREHOUSE [--year 2024]
 
-It scores the year's plain-text sections among themselves, then the published table. TF-IDF is scikit-learn's, with
-sublinear counts and without English stop words, on the same filings. Filings without a SIC code can be neighbours,
-and are not scored.
+It scores the year's plain-text sections that have a SIC code, among themselves. Then it scores the published table, in
+which a neighbour without a code is a miss. TF-IDF is scikit-learn's, with sublinear counts and without English stop
+words, on the same filings. The method's settings were chosen on the sections of 2022 and 2023.
 """
 
 import argparse
@@ -47,7 +47,7 @@ def main() -> None:
     texts = year.scan(release, "sentences").group_by("filing_id").agg(pl.col("text").str.join(" ")).collect()
     folder = analyses.folder(warehouse, options.year)
     described = folder.scan(folder.snapshot("similar_filings"), "descriptions").collect()
-    sections = filings.filter(content="item_1a").sort("filing_id").unique("cik", keep="last")
+    sections = filings.filter(content="item_1a").drop_nulls("sic").sort("filing_id").unique("cik", keep="last")
     with duckdb.connect(warehouse.database, read_only=True) as db:
         published = db.sql("from similar_filings").pl()
     for name, among, neighbours in (

@@ -8,8 +8,9 @@ from riskassets.risks.context import COUNTED_ROLES
 
 NEIGHBOURS = 10
 VOCABULARY = 12_000  # the words that most filings use
-SMOOTHED_OVER, SMOOTHING = 8, 1.5  # how many of its nearest a filing is blended with, and their weight beside its own
-FILINGS_PER_BLENDED = 20  # a small year has too few true peers to blend with
+CLOSEST = 8  # how many of a filing's nearest refine its description
+FILINGS_PER_CLOSEST = 20  # a small year has too few true peers to refine with
+SHARPNESS = 6  # in a blend, a neighbour weighs its cosine to this power
 BLOCK = 1000
 
 Matrix = NDArray[np.float32]
@@ -38,9 +39,7 @@ def nearest_filings(described: pl.DataFrame) -> pl.DataFrame:
     """The rows of `similar_filings` among one year's `describe_filings`."""
     described = described.sort("filing_id")
     ids, count = described["filing_id"], len(described)
-    cosines = _cosines(described)
-    if blended := min(SMOOTHED_OVER, count // FILINGS_PER_BLENDED):
-        cosines = _blended(cosines, _nearest(cosines, blended))
+    cosines = _refined_cosines(_word_weights(described))
     nearest = _nearest(cosines, min(NEIGHBOURS, max(count - 1, 0)))
     own, ranks = (places.ravel() for places in np.indices(nearest.shape))
     return pl.DataFrame(
@@ -53,7 +52,7 @@ def nearest_filings(described: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _cosines(described: pl.DataFrame) -> Matrix:
+def _word_weights(described: pl.DataFrame) -> Matrix:
     """A word weighs the log of its count over the count expected of a filing so long; nothing if that is below 1."""
     count, counts = len(described), pl.col("counts")
     uses = described.select("words", "counts", length=counts.list.sum()).with_row_index().explode("words", "counts")
@@ -68,13 +67,18 @@ def _cosines(described: pl.DataFrame) -> Matrix:
     )
     weight = ((counts + 1) / (pl.col("rate") * pl.col("length") + 1)).log().cast(pl.Float32)
     cells = uses.join(vocabulary, on="words").select("index", "column", weight=weight).filter(pl.col("weight") > 0)
-    products = np.zeros((count, count), np.float32)
-    for start in range(0, len(vocabulary), BLOCK):
-        rows, columns, weights = (c.to_numpy() for c in cells.filter(pl.col("column") // BLOCK == start // BLOCK))
-        block = np.zeros((count, BLOCK), np.float32)
-        block[rows, columns - start] = weights
-        products += block @ block.T
-    return _normalized(products)
+    weights = np.zeros((count, len(vocabulary)), np.float32)
+    weights[cells["index"], cells["column"]] = cells["weight"]
+    return weights
+
+
+def _refined_cosines(weights: Matrix) -> Matrix:
+    cosines = _normalized(weights @ weights.T)
+    if not (closest := min(CLOSEST, len(weights) // FILINGS_PER_CLOSEST)):
+        return cosines
+    _favour_shared_words(weights, _nearest(cosines, closest))
+    _normalized(np.matmul(weights, weights.T, out=cosines))
+    return _blended(cosines, _nearest(cosines, closest))
 
 
 def _normalized(products: Matrix) -> Matrix:
@@ -84,12 +88,23 @@ def _normalized(products: Matrix) -> Matrix:
     return products
 
 
+def _favour_shared_words(weights: Matrix, nearest: NDArray[np.intp]) -> None:
+    """Scales each word by how well its use predicts the neighbours' use: a trade's words do, a house style's do not."""
+    for start in range(0, weights.shape[1], BLOCK):
+        block = weights[:, start : start + BLOCK]
+        own = block - block.mean(0)
+        around = sum(own[neighbours] for neighbours in nearest.T) / nearest.shape[1]
+        block *= np.sqrt(((own * around).sum(0) / ((own * own).sum(0) + 1)).clip(0))
+
+
 def _blended(cosines: Matrix, nearest: NDArray[np.intp]) -> Matrix:
-    """The cosines of filings blended with their nearest, so that those with common neighbours come closer."""
+    """The cosines of filings blended evenly with their nearest, so that those with common neighbours come closer."""
+    shares = np.take_along_axis(cosines, nearest, 1) ** SHARPNESS
+    shares /= shares.sum(1, keepdims=True).clip(1e-20)
+    blended = np.empty_like(cosines)
     for _side in ("rows", "columns"):
-        blended = cosines * np.float32(nearest.shape[1] / SMOOTHING)
-        for neighbours in nearest.T:
-            blended += cosines[neighbours]
+        for row, neighbours in enumerate(nearest):
+            blended[row] = cosines[row] + shares[row] @ cosines[neighbours]
         np.copyto(cosines, blended.T)
     return _normalized(cosines)
 

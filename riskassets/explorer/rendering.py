@@ -24,11 +24,24 @@ STATUSES = {
 }
 CLASSES = "economy geopolitics hazard technology commercial operations legal financial ownership"
 _ACRONYMS = {"it": "IT", "ip": "IP", "esg": "ESG", "ai": "AI"}
+_LABELS = {  # the shipped names that do not read as words
+    "terrorism_unrest": "Terrorism and unrest",
+    "sanctions_export_controls": "Sanctions, export controls",
+    "climate_physical": "Climate: physical",
+    "climate_transition": "Climate: transition",
+    "acquisitions_divestitures": "Acquisitions, divestitures",
+    "misconduct_fraud": "Misconduct and fraud",
+    "estimates_models": "Estimates and models",
+    "listing_liquidity": "Listing and liquidity",
+    "anti_corruption": "Anti-corruption",
+    "anti_takeover": "Anti-takeover",
+}
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def label(name: str | None) -> str:
-    words = " ".join(_ACRONYMS.get(word, word) for word in (name or "your types").split("_"))
+    name = name or "your types"
+    words = _LABELS.get(name) or " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
     return words[0].upper() + words[1:]
 
 

@@ -83,6 +83,8 @@ def _problem(_request: Request, error: Exception) -> Response:
 
 def serve(database: Path, port: int) -> None:
     app = application(Published(database))
+    for name in templates.list_templates():
+        templates.get_template(name)  # compiled now, so that no first visit waits
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -64,6 +64,16 @@ def test_what_was_not_read_says_so(page):
     expect(page.locator("tbody tr")).to_have_count(2)
 
 
+def test_companies_are_ranked_by_what_they_added(page):
+    page.goto("/companies?year=2022")
+    click(page, "Added")
+    expect(page.locator("tbody tr").last).to_contain_text("not compared")
+    added = page.locator("tbody .badge.added").first
+    number = int(added.inner_text())
+    added.click()
+    expect(page.locator(".redline.added")).to_have_count(number)
+
+
 def test_search_finds_a_company_and_a_phrase(page):
     page.goto("/")
     for words, where, expected in (("quillx", "#matches", "Quillfeather"), ("export", "blockquote mark", "xport")):
@@ -100,7 +110,7 @@ def test_the_redline_marks_words(page):
     page.goto(QUILLFEATHER)
     click(page, "Redline")
     expect(page.locator(".redline.added ins").first).to_be_visible()
-    expect(page.locator(".redline.reworded ins").first).to_have_text("stop lending and")
+    expect(page.locator(".redline.reworded ins", has_text="stop lending")).to_have_text("stop lending and")
     expect(page.locator(".redline.removed del").first).to_be_visible()
     page.goto(f"{PELLUCID}?year=2022")
     click(page, "Redline")
@@ -123,11 +133,18 @@ def test_two_filings_are_chosen_and_shown_side_by_side(page, way):
 def test_a_risk_type_shows_what_it_is_and_how_well_it_is_read(page, sample_warehouse):
     page.goto("/risks")
     page.get_by_role("link", name="Cyberattack").first.click()
-    [(precision,)] = query(sample_warehouse, "select precision from thresholds where risk_type = 'cyberattack'")
-    expect(page.locator("#accuracy dd").first).to_have_text(f"{precision:.2f}")
+    sql = "select precision, precision_low, precision_high from thresholds where risk_type = 'cyberattack'"
+    [(precision, low, high)] = query(sample_warehouse, sql)
+    expect(page.locator("#accuracy dd")).to_contain_text([f"{precision:.2f}", f"{low:.2f} to {high:.2f}"])
     expect(page.locator("#trend rect")).to_have_count(4)
     for part in ("#keywords .chip", "#companies tr", "#examples blockquote"):
         expect(page.locator(part).first).to_be_visible()
+    click(page, "Share of text")
+    share = page.locator("#trend text").last.text_content()
+    page.locator("#trend svg").last.click()
+    expect(page.locator("#totals dd").last).to_have_text(share)
+    page.locator("#industries").get_by_text("Electronics").click()
+    expect(page.locator("#totals")).to_contain_text("of 2 read")
 
 
 def test_no_page_is_wider_than_a_phone(page, sample_warehouse):

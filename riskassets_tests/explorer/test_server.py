@@ -2,6 +2,7 @@ import csv
 import html
 import io
 import re
+import shutil
 import socket
 from urllib.parse import parse_qs, urlsplit
 
@@ -9,25 +10,28 @@ import pytest
 import requests
 from selectolax.lexbor import LexborHTMLParser
 
+from riskassets_tests.awkward import FORMULA, NOW, SCRIPT
 from riskassets_tests.explorer.serving import exploring
-from riskassets_tests.running import CYBER, RATES, query, riskassets, ten_k, write_folder
-
-SCRIPT = "<script>alert(1)</script>"
-FORMULA = '=HYPERLINK("x") could be typed by hackers in a cyberattack.'
+from riskassets_tests.running import query, riskassets
 
 
-def crawl(site, each_kind=2):
-    """Follows links from the market, a few of each kind, and gives every response."""
-    waiting, kinds, responses = ["/"], {}, {}
+@pytest.fixture(scope="module")
+def awkward_site(awkward_warehouse):
+    with exploring(awkward_warehouse) as address:
+        yield address
+
+
+def crawl(site):
+    """Follows links from the market, one of each kind, and gives every response."""
+    waiting, kinds, responses = ["/"], set(), {}
     with requests.Session() as session:
         while waiting:
             path = waiting.pop()
             parts = urlsplit(path)
             given = parse_qs(parts.query)
-            kind = (parts.path.split("/")[1], *given.get("csv", []), *sorted(given)[:3])
-            if path in responses or kinds.get(kind, 0) >= each_kind:
+            if (kind := (parts.path.split("/")[1], *given.get("csv", sorted(given)))) in kinds:
                 continue
-            kinds[kind] = kinds.get(kind, 0) + 1
+            kinds.add(kind)
             response = responses[path] = session.get(site + path)
             assert response.status_code == 200, path
             if "csv" not in given:
@@ -40,9 +44,25 @@ def table(response):
     return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
 
 
-def test_every_kind_of_link_leads_somewhere(sample_site):
-    pages = {urlsplit(path).path.split("/")[1] for path in crawl(sample_site, 1)}
-    assert pages >= {"", "companies", "company", "filing", "changes", "compare", "risks", "risk", "sentences", "search"}
+def test_every_kind_of_link_leads_somewhere_and_text_stays_text(awkward_site):
+    pages = {path: response.text for path, response in crawl(awkward_site).items() if "csv=" not in path}
+    kinds = {urlsplit(path).path.split("/")[1] for path in pages}
+    assert kinds >= {"", "companies", "company", "filing", "changes", "compare", "risks", "risk", "sentences", "search"}
+    assert not any(SCRIPT in page for page in pages.values())
+    [filing] = table(requests.get(f"{awkward_site}/companies?year={NOW}&status=found&csv=companies"))
+    for path in (f"/filing/{filing['filing_id']}", f"/changes/{filing['filing_id']}", f"/search?year={NOW}&q={SCRIPT}"):
+        page = requests.get(awkward_site + path).text
+        assert SCRIPT not in page and html.escape(SCRIPT) in page
+    rows = table(requests.get(f"{awkward_site}/sentences?type=cyberattack&year={NOW}&csv=sentences"))
+    assert (f"'@{SCRIPT}", f"'{FORMULA}") in [(row["name"], row["text"]) for row in rows]
+
+
+def test_a_type_that_is_not_counted_never_shows_as_zero(awkward_site):
+    market = LexborHTMLParser(requests.get(awkward_site).text)
+    assert [cell.text() for cell in market.css("tr:has(a[href='/risk/comets']) td")] == ["not counted"] * 3
+    for path in ("/risk/comets", "/sentences?type=comets"):
+        page = requests.get(awkward_site + path).text
+        assert "Not counted" in page and "0%" not in page and SCRIPT not in page
 
 
 def test_a_number_has_exactly_its_sentences(sample_site, sample_warehouse):
@@ -92,25 +112,13 @@ def test_only_local_host_names_are_served(sample_site):
         assert requests.get(sample_site, headers={"Host": host}).status_code == status
 
 
-def test_a_new_publication_shows_without_a_restart_and_its_text_stays_text(warehouse, tmp_path):
-    hostile = (f"Cyberattacks {html.escape(SCRIPT)} could expose data.", FORMULA)
-    folder = write_folder(
-        tmp_path / "in", {(1, 2022): ten_k(RATES), (1, 2023): ten_k(hostile), (2, 2023): ten_k(CYBER)}
-    )
-    manifest = folder / "manifest.csv"
-    manifest.write_text(manifest.read_text().replace("Made-up 1", f"@{SCRIPT}"))
+def test_a_new_publication_shows_without_a_restart(awkward_warehouse, tmp_path):
+    warehouse = shutil.copytree(awkward_warehouse, tmp_path / "w")
     with exploring(warehouse) as site:
-        assert "Quillfeather" in requests.get(f"{site}/companies").text
-        assert riskassets("run", "--filings", folder, "--warehouse", warehouse).status == 0
-        assert "Quillfeather" not in requests.get(f"{site}/companies").text
-        pages = [response.text for path, response in crawl(site, 1).items() if "csv=" not in path]
-        pages.append(requests.get(f"{site}/search", {"q": SCRIPT}).text)
-        assert not any(SCRIPT in page for page in pages) and html.escape(SCRIPT) in pages[-1]
-        rows = table(requests.get(f"{site}/sentences?type=cyberattack&year=2023&csv=sentences"))
-        assert (f"'@{SCRIPT}", f"'{FORMULA}") in [(row["name"], row["text"]) for row in rows]
-
-        assert riskassets("sources", "remove", folder, "--warehouse", warehouse).status == 0
-        assert "has no filings" in requests.get(site).text and crawl(site, 1)
+        assert "Made-up 3" in requests.get(f"{site}/companies").text
+        assert riskassets("sources", "remove", awkward_warehouse.with_name("in"), "--warehouse", warehouse).status == 0
+        assert "Made-up 3" not in requests.get(f"{site}/companies").text
+        assert "has no filings" in crawl(site)["/"].text
 
 
 def test_a_missing_warehouse_or_a_taken_port_is_one_line(sample_warehouse, tmp_path):

@@ -1,26 +1,13 @@
 import re
-from datetime import date
 from pathlib import Path
 
 import pytest
 
 from riskassets.store.views import VIEWS
-from riskassets_tests.running import CYBER, RATES, TARIFFS, query, riskassets, ten_k, write_folder
+from riskassets_tests.awkward import NOW
+from riskassets_tests.running import query
 
 EXAMPLES = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/analysis.md").read_text(), re.DOTALL)
-NOW = date.today().year
-
-
-@pytest.fixture(scope="module")
-def made_up(tmp_path_factory):
-    """Companies 3 and 4 come in the second year with a risk of their own. Company 2 is not read in the third."""
-    folder = tmp_path_factory.mktemp("views")
-    documents = {(cik, year): ten_k(CYBER) for cik in (1, 2) for year in (NOW - 2, NOW - 1)}
-    documents |= {(3, NOW - 1): ten_k(TARIFFS), (4, NOW - 1): ten_k(TARIFFS)}
-    documents |= {(1, NOW): ten_k(CYBER, RATES), (2, NOW): "unreadable"}
-    outcome = riskassets("run", "--filings", write_folder(folder / "in", documents), "--warehouse", folder / "w")
-    assert outcome.status == 0
-    return folder / "w"
 
 
 @pytest.mark.parametrize("view", VIEWS, ids=lambda view: view.name)
@@ -41,35 +28,63 @@ def test_each_documented_query_gives_rows(sample_warehouse, sql):
     assert query(sample_warehouse, sql)
 
 
-def test_adding_companies_to_one_year_makes_no_riser(made_up):
+def test_adding_companies_to_one_year_makes_no_riser(awkward_warehouse):
     sql = f"select prevalence from risk_prevalence where risk_type = 'trade_policy' and filing_year < {NOW} order by 1"
-    assert query(made_up, sql) == [(0,), (0.5,)]
-    assert query(made_up, f"from risk_risers where filing_year = {NOW - 1}") == []
+    assert query(awkward_warehouse, sql) == [(0,), (0.5,)]
+    assert query(awkward_warehouse, f"from risk_risers where filing_year = {NOW - 1}") == []
     for view in ("risk_trends", "industry_risk_trends"):
         sql = f"select distinct companies_compared, prevalence_change, share_change from {view}"
-        assert query(made_up, f"{sql} where filing_year = {NOW - 1}") == [(2, 0, 0)]
+        assert query(awkward_warehouse, f"{sql} where filing_year = {NOW - 1} and risk_type <> 'comets'") == [(2, 0, 0)]
 
 
-def test_a_riser_shows_its_base_and_its_unfinished_year(made_up):
+def test_a_riser_shows_its_base_and_its_unfinished_year(awkward_warehouse):
     sql = "select filing_year, companies_compared, prevalence_change, unfinished from risk_risers"
-    assert query(made_up, f"{sql} where risk_type = 'interest_rates'") == [(NOW, 1, 1, True)]
+    assert query(awkward_warehouse, f"{sql} where risk_type = 'interest_rates'") == [(NOW, 1, 1, True)]
 
 
-def test_coverage_and_prevalence_count_only_what_was_read_and_keep_unknown_industries(made_up):
+def test_prevalence_counts_only_what_was_read_and_keeps_unknown_industries(awkward_warehouse):
     sql = "select companies, filings_read, failed, unfinished from coverage_by_year order by filing_year"
-    assert query(made_up, sql) == [(2, 2, 0, False), (4, 4, 0, False), (2, 1, 1, True)]
+    assert query(awkward_warehouse, sql) == [(2, 2, 0, False), (4, 4, 0, False), (2, 1, 1, True)]
     sql = "select industry_group, filings_read, disclosing from risk_prevalence where risk_type = 'cyberattack'"
-    assert query(made_up, f"{sql} order by filing_year") == [("Unknown", 2, 2), ("Unknown", 4, 2), ("Unknown", 1, 1)]
+    assert query(awkward_warehouse, f"{sql} order by filing_year") == [
+        ("Unknown", 2, 2),
+        ("Unknown", 4, 2),
+        ("Unknown", 1, 1),
+    ]
 
 
-def test_a_company_is_compared_with_others_only(made_up):
+def test_a_company_is_compared_with_others_only(awkward_warehouse):
     sql = "select peers, peers_disclosing, difference > 0 from company_vs_peers where risk_type = 'cyberattack'"
-    assert query(made_up, f"{sql} and cik = 1 order by filing_year") == [(1, 1, False), (3, 1, True), (0, None, None)]
+    assert query(awkward_warehouse, f"{sql} and cik = 1 order by filing_year") == [
+        (1, 1, False),
+        (3, 1, True),
+        (0, None, None),
+    ]
 
 
-def test_an_asof_join_sees_nothing_early_and_nothing_stale(made_up):
+def test_an_asof_join_sees_nothing_early_and_nothing_stale(awkward_warehouse):
     days = [f"{NOW - 2}-03-01", f"{NOW - 2}-03-02", f"{NOW - 1}-03-01", f"{NOW - 1}-03-02", f"{NOW}-03-02"]
     sql = f"""select filing_year, disclosed from (select 2 as cik, unnest({days})::date as day) t
         asof left join (from counts_as_known where risk_type = 'cyberattack') k
         on t.cik = k.cik and t.day >= k.known_from order by day"""
-    assert query(made_up, sql) == [(None, None), (NOW - 2, True), (NOW - 2, True), (NOW - 1, True), (NOW, None)]
+    assert query(awkward_warehouse, sql) == [
+        (None, None),
+        (NOW - 2, True),
+        (NOW - 2, True),
+        (NOW - 1, True),
+        (NOW, None),
+    ]
+
+
+def test_a_type_that_is_not_counted_is_null_in_every_view_and_never_rises(awkward_warehouse):
+    for view, measures in (
+        ("risk_prevalence", "disclosing, prevalence, mean_share"),
+        ("risk_trends", "prevalence, prevalence_change, share_change"),
+        ("industry_risk_trends", "prevalence, prevalence_change, share_change"),
+        ("company_vs_peers", "peers_share, peers_disclosing, difference"),
+        ("counts_as_known", "sentences, share, disclosed"),
+    ):
+        assert query(awkward_warehouse, f"select distinct {measures} from {view} where risk_type = 'comets'") == [
+            (None,) * 3
+        ]
+    assert query(awkward_warehouse, "from risk_risers where risk_type = 'comets'") == []

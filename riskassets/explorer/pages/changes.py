@@ -8,7 +8,7 @@ from riskassets.explorer.redline import redline
 
 def _paragraphs(db: Reader, filing_id: str) -> dict[int, list[Row]]:
     rows = db.rows(
-        """select factor_no, string_agg(text, ' ' order by sentence_no) as text from sentences
+        f"""select factor_no, list(text order by sentence_no) as sentences from {db.sentences_of([filing_id])}
         where filing_id = $filing and factor_no is not null group by factor_no, paragraph_no order by paragraph_no""",
         filing=filing_id,
     )
@@ -37,7 +37,8 @@ def changes(db: Reader, address: Address) -> common.Page:
             before, after = (
                 sorted({row[side] for row in group} - {None}) for side in ("previous_factor_no", "factor_no")
             )
-            texts = ([p["text"] for n in numbers for p in side[n]] for side, numbers in ((old, before), (new, after)))
+            sides = (old, before), (new, after)
+            texts = ([paragraph["sentences"] for n in numbers for paragraph in side[n]] for side, numbers in sides)
             blocks.append(group[0] | {"before": before, "after": after, "redline": redline(*texts)})
     values = {"filing": filing, "previous": previous, "counts": counts, "shown": shown, "blocks": blocks}
     return common.Page(values | {"types": common.risk_types(db)}, {"changes": rows})

@@ -15,7 +15,7 @@ COMPANY = """(
 )"""
 # Whether a COMPANY matches $q: by a part of its name, or by a whole ticker or CIK.
 MATCHES = "(contains(lower(name), lower($q)) or list_contains(tickers, upper($q)) or cik::text = ltrim($q, '0'))"
-BEST_MATCH_FIRST = "list_contains(tickers, upper($q)) desc nulls last, starts_with(lower(name), lower($q)) desc, name"
+BEST_MATCH_FIRST = "list_contains(tickers, upper($q)) desc, starts_with(lower(name), lower($q)) desc, lower(name)"
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ def chosen_year(address: Address, years: dict[int, Row]) -> int | None:
     return max(years, key=lambda y: (years[y]["filings_read"] > 0, not years[y]["unfinished"], y), default=None)
 
 
+def chosen_measure(address: Address) -> str:
+    return address.choice("measure", ("prevalence", "share")) or "prevalence"
+
+
 def industries(db: Reader) -> list[str]:
     return db.column("select distinct industry_group from company_industries order by industry_group = 'Unknown', 1")
 
@@ -91,7 +95,7 @@ def mentioning(db: Reader, risk_type: str, filing_ids: list[str], each: int | No
         from (select filing_id, sentence_no, probability from risk_mentions where risk_type = $type and {wanted}
               qualify $each is null
                    or row_number() over (partition by filing_id order by probability desc, sentence_no) <= $each)
-        join (select filing_id, sentence_no, text from sentences where {wanted}) using (filing_id, sentence_no)
+        join {db.sentences_of(filing_ids)} using (filing_id, sentence_no)
         order by filing_id, sentence_no""",
         type=risk_type,
         each=each,

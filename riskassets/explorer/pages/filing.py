@@ -1,7 +1,5 @@
 """A filing with its sentences highlighted, alone or beside another."""
 
-from statistics import quantiles
-
 from riskassets.explorer.address import Address
 from riskassets.explorer.pages import common
 from riskassets.explorer.published import Reader, Row
@@ -9,27 +7,23 @@ from riskassets.explorer.published import Reader, Row
 LEVELS = ("all", "low", "medium", "high")  # every mention; from the first quartile, the median, the third quartile
 
 
-def highlight_from(weights: list[float], level: str) -> float:
-    """The least weight that is highlighted, among a filing's sentences that have one."""
-    if level == "all" or len(weights) < 2:
-        return 0
-    return quantiles(weights, n=4, method="inclusive")[LEVELS.index(level) - 1]
+def _highlighted(leading: dict[int, Row], level: str) -> dict[int, str]:
+    """The type of each sentence above the level's quartile. Many are equally sure; keyword scores rank those."""
+    ranked = sorted(leading.values(), key=lambda mention: (mention["probability"], mention["keyword_score"]))
+    return {m["sentence_no"]: m["risk_type"] for m in ranked[len(ranked) * LEVELS.index(level) // 4 :]}
 
 
 def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
     """A sentence's weight is the probability of its likeliest mention, or of its mention of `risk_type`."""
     key = {"filing": filing["filing_id"]}
-    sentences = db.rows("from sentences where filing_id = $filing order by sentence_no", **key)
+    sentences = db.rows(f"from {db.sentences_of(key.values())} where filing_id = $filing order by sentence_no", **key)
     mentions = db.rows(
-        """select sentence_no, risk_type, probability from risk_mentions
-        where filing_id = $filing and risk_type in (select risk_type from thresholds where usable)
-        order by probability desc, risk_type""",
+        """select sentence_no, risk_type, probability, keyword_score from risk_mentions
+        where filing_id = $filing order by probability desc, keyword_score desc, risk_type""",
         **key,
     )
     of_sentence = common.grouped(mentions, "sentence_no")
     leading = common.keyed((m for m in reversed(mentions) if risk_type in (None, m["risk_type"])), "sentence_no")
-    least = highlight_from([mention["probability"] for mention in leading.values()], level)
-    marks = {number: mention["risk_type"] for number, mention in leading.items() if mention["probability"] >= least}
     for sentence in sentences:
         number = sentence["sentence_no"]
         sentence["risk_types"] = " ".join(mention["risk_type"] for mention in of_sentence.get(number, []))
@@ -47,7 +41,7 @@ def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
         ),
         "changes": common.keyed(db.rows("from risk_changes where filing_id = $filing", **key), "factor_no"),
         "mentions": of_sentence,
-        "marks": marks,
+        "marks": _highlighted(leading, level),
         "mentioning": len(leading),
         "counts": sorted(counts, key=lambda row: (-row["sentences"], row["risk_type"])),
     }
@@ -116,7 +110,7 @@ def _choices(db: Reader, address: Address, first: Row | None) -> Row:
         choices[f"Industry: {industry}"] = db.rows(
             f"""{readable} and industry_group = $industry and cik <> $cik
             qualify row_number() over (partition by cik order by abs(filing_year - $year), filing_year) = 1
-            order by name""",
+            order by lower(name)""",
             industry=industry,
             cik=first["cik"] if first else -1,
             year=first["filing_year"] if first else 9999,

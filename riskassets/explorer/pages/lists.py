@@ -1,6 +1,7 @@
 """The pages that numbers and searches lead to: sentences, and companies."""
 
 import re
+from collections import Counter
 
 from starlette.exceptions import HTTPException
 
@@ -14,6 +15,8 @@ FILINGS_A_PAGE = 20
 COMPANIES_A_PAGE = 100
 SENTENCES_EACH = 3
 _READ_IN = "cik in (select cik from filings where counted and section_status = 'found' and filing_year = $also)"
+# Looking for a word's start is three times as slow, so it comes second.
+_HAS_PHRASE = "case when regexp_matches(text, $letters) then regexp_matches(text, $pattern) end"
 _PEERS = f"filing_id in (select similar_filing_id from similar_filings where filing_id = $origin and rank <= {PEERS})"
 
 
@@ -42,18 +45,31 @@ def _scope(db: Reader, address: Address) -> tuple[Row, list[Row]]:
             values[name] = value
     filings = db.rows(
         f"""select cik, name, ticker, industry_group, filing_year, filing_id, filing_date, section_status, words
-        from filings join {common.COMPANY} using (cik) where {" and ".join(tests)} order by name, cik""",
+        from filings join {common.COMPANY} using (cik) where {" and ".join(tests)} order by lower(name), cik""",
         **values,
     )
     shown = {"year": year, "coverage": coverage, "industry": industry, "industries": industries, "also": also}
     return shown | {"single": single, "peers_of": peers_of}, filings
 
 
+def _by_industry(read: list[Row], found: list[Row]) -> list[Row]:
+    bases, hits = (Counter(row["industry_group"] for row in rows) for rows in (read, found))
+    return [{"industry_group": name, "filings": hits[name], "filings_read": base} for name, base in bases.most_common()]
+
+
 def companies(db: Reader, address: Address) -> common.Page:
     values, filings = _scope(db, address)
     status = address.choice("status", [*STATUSES, "unread"])
     wanted = STATUSES.keys() - {"found"} if status == "unread" else {status} if status else STATUSES.keys()
-    filings = [filing for filing in filings if filing["section_status"] in wanted]
+    changes = db.rows(
+        """select filing_id, count_if(change = 'added') as added, count_if(change = 'removed') as removed
+        from risk_changes where filing_year = $year group by filing_id""",
+        year=values["year"],
+    )
+    compared, unknown = common.keyed(changes, "filing_id"), {"added": None, "removed": None}
+    filings = [row | compared.get(row["filing_id"], unknown) for row in filings if row["section_status"] in wanted]
+    if order := address.choice("sort", ("added", "removed", "words")):
+        filings.sort(key=lambda row: 1 if row[order] is None else -row[order])
     return common.Page(values | {"status": status} | _paged(filings, address, COMPANIES_A_PAGE), {"companies": filings})
 
 
@@ -75,7 +91,8 @@ def sentences(db: Reader, address: Address) -> common.Page:
     values |= _paged(list(mentioning.values()), address, FILINGS_A_PAGE)
     each = None if values["single"] else SENTENCES_EACH
     quoted = common.mentioning(db, name, [row["filing_id"] for row in values["rows"]], each)
-    values |= {"risk": types[name], "read": read, "quoted": common.grouped(quoted, "filing_id")}
+    spread = _by_industry(read, [row for row in read if row["disclosed"]])
+    values |= {"risk": types[name], "read": read, "quoted": common.grouped(quoted, "filing_id"), "spread": spread}
 
     def every_sentence() -> list[Row]:
         rows = common.mentioning(db, name, list(mentioning))
@@ -83,34 +100,38 @@ def sentences(db: Reader, address: Address) -> common.Page:
             {key: mentioning[row["filing_id"]][key] for key in ("cik", "name", "filing_year")} | row for row in rows
         ]
 
-    return common.Page(values, {"filings": read, "sentences": every_sentence})
+    return common.Page(values, {"filings": read, "sentences": every_sentence, "industries": spread})
 
 
 def search(db: Reader, address: Address) -> common.Page:
     """Companies by name, ticker or CIK; risk types by name; and a phrase in one year's sentences."""
     words = " ".join((address.text("q") or "").strip('"“”').split())
     values, filings = _scope(db, address)
-    values |= {"words": words, "read": sum(filing["section_status"] == "found" for filing in filings)}
+    read = [filing for filing in filings if filing["section_status"] == "found"]
+    values |= {"words": words, "read": len(read)}
     if not words:
         return common.Page(values)
     matching = f"from {common.COMPANY} where {common.MATCHES} order by {common.BEST_MATCH_FIRST} limit 12"
-    pattern = _pattern(words)
-    candidates = common.keyed(filings, "filing_id")
+    letters, pattern = _patterns(words)
+    candidates = common.keyed(read, "filing_id")
     hits = db.rows(
-        f"""select filing_id, count(*) as sentences from sentences
-        where {_rows_of(db, values["year"], values["single"])} and regexp_matches(text, $pattern) group by filing_id""",
+        f"select filing_id, count(*) as sentences from {db.sentences_of(candidates)} where {_HAS_PHRASE} group by all",
+        letters=letters,
         pattern=pattern,
     )
     found = [candidates[hit["filing_id"]] | hit for hit in hits if hit["filing_id"] in candidates]
     found.sort(key=lambda row: (-row["sentences"], row["name"]))
 
     def quote(rows: list[Row], each: int | None) -> list[Row]:
+        wanted = [row["filing_id"] for row in rows]
         return db.rows(
-            f"""select filing_id, sentence_no, text from sentences
-            where {common.among("filing_id", (row["filing_id"] for row in rows))} and regexp_matches(text, $pattern)
+            f"""select filing_id, sentence_no, text from {db.sentences_of(wanted)}
+            where {_HAS_PHRASE} and filing_id in (select unnest($wanted::text[]))
             qualify $each is null or row_number() over (partition by filing_id order by sentence_no) <= $each
             order by filing_id, sentence_no""",
+            letters=letters,
             pattern=pattern,
+            wanted=wanted,
             each=each,
         )
 
@@ -119,28 +140,27 @@ def search(db: Reader, address: Address) -> common.Page:
     values |= {
         "companies": db.rows(matching, q=words),
         "types": [t for name, t in common.risk_types(db).items() if words.lower() in name.replace("_", " ").lower()],
+        "spread": _by_industry(read, found) if found else [],
         "sentences": sum(row["sentences"] for row in found),
         # Split around the phrase, so that the template marks it and still escapes every part.
         "quoted": common.grouped((row | {"parts": re.split(pattern, row["text"])} for row in quoted), "filing_id"),
     }
-    return common.Page(values, {"filings": found, "sentences": lambda: quote(found, None)})
+    return common.Page(
+        values, {"filings": found, "sentences": lambda: quote(found, None), "industries": values["spread"]}
+    )
 
 
-def _pattern(words: str) -> str:
-    """Reads the same in RE2 and in Python. It starts at a word's start, or "war" would find "software"."""
-    letters = ("['’]" if c in "'’" else re.escape(c) if c.isascii() and c.isprintable() else c for c in words)
+def _patterns(words: str) -> tuple[str, str]:
+    """The phrase in any case; and the same from a word's start, or "war" would find "software". For RE2 and Python."""
+
+    def either(character: str) -> str:
+        if character in "'’":
+            return "['’]"
+        if character.isalpha() and len(cases := character.lower() + character.upper()) == 2:
+            return f"[{cases}]"  # under (?i), RE2 cannot skip ahead to a phrase that has an s or a k
+        return re.escape(character) if character.isascii() and character.isprintable() else character
+
+    letters = "".join(map(either, words))
     start = r"\b" if words[0].isascii() and words[0].isalnum() else ""
     end = r"\b" if len(words) <= 3 and words[-1].isascii() and words[-1].isalnum() else ""
-    return f"(?i)({start}{''.join(letters)}{end})"
-
-
-def _rows_of(db: Reader, year: int | None, single: Row | None) -> str:
-    """A year's sentences lie together in the table, so a range of rows spares reading the others' text."""
-    if single:
-        return common.among("filing_id", [single["filing_id"]])
-    first, last = db.column(
-        """select [min(rowid), max(rowid)] from sentences
-        where filing_id in (select filing_id from filings where filing_year = $year)""",
-        year=year,
-    )[0]
-    return "false" if first is None else f"rowid between {first} and {last}"
+    return letters, f"({start}{letters}{end})"

@@ -23,7 +23,7 @@ def prevalence(db: Reader, industry: str | None = None, risk_type: str | None = 
 def market(db: Reader, address: Address) -> common.Page:
     coverage, industries = common.coverage(db), common.industries(db)
     year, industry = common.chosen_year(address, coverage), address.choice("industry", industries)
-    measure = address.choice("measure", ("prevalence", "share")) or "prevalence"
+    measure = common.chosen_measure(address)
     cells = prevalence(db, industry)
     view, within = (
         ("industry_risk_trends", "industry_group = $industry") if industry else ("risk_trends", "$industry is null")
@@ -38,8 +38,8 @@ def market(db: Reader, address: Address) -> common.Page:
     values = {
         "year": year,
         "coverage": coverage,
-        "years": list(coverage) if address.text("span") == "all" else recent,
-        "has_earlier": len(recent) < len(coverage),
+        "years": list(coverage) if address.text("span") == "all" or year not in recent else recent,
+        "has_earlier": len(recent) < len(coverage) and year in recent,
         "industry": industry,
         "industries": industries,
         "measure": measure,

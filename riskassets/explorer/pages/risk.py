@@ -9,6 +9,7 @@ from riskassets.explorer.published import Reader
 
 TOP_COMPANIES = 12
 EXAMPLES = 6
+CHANGE_COLUMNS = ("companies_compared", "prevalence_change", "share_change")
 
 
 def risks(db: Reader, _address: Address) -> common.Page:
@@ -26,7 +27,7 @@ def risk(db: Reader, address: Address) -> common.Page:
     keywords = db.rows("from keyword_lists where risk_type = $type order by weight desc, keyword", type=name)
     changes = common.keyed(db.rows("from risk_trends where risk_type = $type", type=name), "filing_year")
     trend = [
-        row | {key: changes.get(row["filing_year"], {}).get(key) for key in ("companies_compared", "prevalence_change")}
+        row | {key: changes.get(row["filing_year"], {}).get(key) for key in CHANGE_COLUMNS}
         for row in prevalence(db, risk_type=name)
     ]
     companies = db.rows(
@@ -40,6 +41,7 @@ def risk(db: Reader, address: Address) -> common.Page:
     values = {
         "risk": about,
         "year": year,
+        "measure": common.chosen_measure(address),
         "coverage": coverage,
         "keywords": [row["keyword"] for row in keywords if row["keyword"] != about["definition"]],
         "trend": common.keyed(trend, "filing_year"),

@@ -3,7 +3,8 @@ for (const select of document.querySelectorAll(".filters select")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }
 for (const table of document.querySelectorAll(".scroll")) {
-  table.scrollLeft = table.scrollWidth; // the latest years
+  const year = table.querySelector(".current");
+  if (year) table.scrollLeft = year.getBoundingClientRect().right - table.getBoundingClientRect().right + 50;
 }
 for (const pane of document.querySelectorAll(".pane .prose")) {
   const first = new URLSearchParams(location.search).get("type") && pane.querySelector("mark");
