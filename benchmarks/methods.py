@@ -1,8 +1,8 @@
 """F1 against time for five ways to read risks, on the dev sentences with their true captions, on one core.
 
-usage: methods.py CORPUS --shared DIR --work DIR --plot FILE
+usage: methods.py CORPUS --shared DIR --work DIR --plot FILE [--skip METHOD...]
 
---work is the folder of `riskassets retrain`, whose first teacher is the fine-tuned MiniLM.
+The fine-tuned MiniLM is the first teacher of `riskassets retrain --teacher`. It is trained in --work if not there.
 """
 
 import argparse
@@ -25,11 +25,13 @@ from riskassets.risks.keywords import keyword_scores, list_embeddings
 from riskassets.risks.model import shipped_model
 from riskassets.training.fitting import predict
 from riskassets.training.labels import is_held_out, of_companies, read_excerpts
+from riskassets.training.networks import PRECISION
 from riskassets.training.recipe import Recipe
 from riskassets.training.student import STUDENT_BASE
 
-BART_SENTENCES = 40  # each takes 80 passes of a large model
-TUNING_SENTENCES = 8000
+BART_PAIRS = {True: 80, False: 520}  # a whole sentence would take 80 passes of a large model
+HYPOTHESIS = "This is about {}."
+TUNING_SENTENCES = 6000
 Scorer = Callable[[pl.DataFrame], np.ndarray]
 calibration = shipped_calibration()
 keyword_lists = calibration.keyword_lists.partition_by("risk_type", maintain_order=True)
@@ -67,24 +69,37 @@ def keyword_regex(sentences: pl.DataFrame) -> np.ndarray:
 
 
 def cosine() -> Scorer:
-    encoder = SentenceTransformer(STUDENT_BASE, device="cpu", model_kwargs={"dtype": torch.bfloat16})
+    encoder = SentenceTransformer(STUDENT_BASE, device="cpu", model_kwargs={"dtype": PRECISION})
     lists = encoder.encode([", ".join(words["keyword"]) for words in keyword_lists])
     return lambda sentences: encoder.encode(sentences["text"].to_list()) @ lists.T
 
 
-def bart() -> Scorer:
-    """With the one threshold that suits these very sentences best, which flatters it."""
-    zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli", dtype=torch.bfloat16, batch_size=20)
-    names = [name.replace("_", " ") for name in calibration.types]
+def bart(dev: pl.DataFrame) -> tuple[float, float]:
+    """F1 and speed from a sample of sentence-type pairs, weighted back to all of them.
 
-    def find(sentences: pl.DataFrame) -> np.ndarray:
-        answers = (
-            zero_shot(t, names, hypothesis_template="This is about {}.", multi_label=True) for t in sentences["text"]
-        )
-        scores = np.array([[answer["scores"][answer["labels"].index(name)] for name in names] for answer in answers])
-        return scores >= best_threshold(scores, truth(sentences))
+    It gets the one threshold that suits that very sample best, which flatters it.
+    """
+    zero_shot = pipeline("zero-shot-classification", "facebook/bart-large-mnli", dtype=PRECISION)
+    random, wanted = np.random.default_rng(0), truth(dev)
+    started, weighted = time.process_time(), {}
+    for answer, size in BART_PAIRS.items():
+        pairs = np.argwhere(wanted == answer)
+        asked = [(dev["text"][int(row)], calibration.types[kind]) for row, kind in random.choice(pairs, size, False)]
+        results = (zero_shot(text, name.replace("_", " "), hypothesis_template=HYPOTHESIS) for text, name in asked)
+        weighted[answer] = np.array([result["scores"][0] for result in results]), len(pairs) / size
+    speed = sum(BART_PAIRS.values()) / len(calibration.types) / (time.process_time() - started)
 
-    return find
+    def f1_at(threshold: float) -> float:
+        hits, false = ((scores >= threshold).sum() * weight for scores, weight in (weighted[True], weighted[False]))
+        return 2 * hits / (hits + false + wanted.sum())
+
+    return max(map(f1_at, weighted[True][0])), speed
+
+
+def measured(find: Scorer, dev: pl.DataFrame) -> tuple[float, float]:
+    started = time.process_time()
+    found = find(dev)
+    return f1(found, truth(dev)), len(dev) / (time.process_time() - started)
 
 
 def fine_tuned(recipe: Recipe, held_out: pl.DataFrame) -> Scorer:
@@ -124,6 +139,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     for option in ("--shared", "--work", "--plot"):
         parser.add_argument(option, type=Path, required=True)
+    parser.add_argument("--skip", nargs="*", default=[], help="Methods, by the start of their names.")
     args = parser.parse_args()
     torch.set_num_threads(1)
     threadpool_limits(1)
@@ -131,20 +147,18 @@ def main() -> None:
     dev, train = read_excerpts(args.shared / "labels/dev.jsonl.gz"), recipe.excerpts
     tuning, held_out = train.sample(TUNING_SENTENCES, seed=0), train.filter(of_companies(train, is_held_out))
     methods = {
-        "Keyword regex": lambda: (thresholded(keyword_regex, tuning), dev),
-        "Cosine to keyword lists": lambda: (thresholded(cosine(), tuning), dev),
-        "BART-MNLI zero-shot": lambda: (bart(), dev.sample(BART_SENTENCES, seed=0)),
-        "Fine-tuned MiniLM-L12": lambda: (fine_tuned(recipe, held_out), dev),
-        "riskassets": lambda: (ours(), dev),
+        "Keyword regex": lambda: measured(thresholded(keyword_regex, tuning), dev),
+        "Cosine to keyword lists": lambda: measured(thresholded(cosine(), tuning), dev),
+        "BART-MNLI zero-shot": lambda: bart(dev),
+        "Fine-tuned MiniLM-L12": lambda: measured(fine_tuned(recipe, held_out), dev),
+        "riskassets": lambda: measured(ours(), dev),
     }
     results = {}
-    print("| Method | Micro-F1 | Sentences a CPU-second | Sentences scored |\n|---|---|---|---|")
-    for name, prepare in methods.items():
-        find, sentences = prepare()
-        started = time.process_time()
-        found = find(sentences)
-        score, speed = results[name] = f1(found, truth(sentences)), len(sentences) / (time.process_time() - started)
-        print(f"| {name} | {score:.3f} | {speed:,.{0 if speed > 10 else 2}f} | {len(sentences):,} |", flush=True)
+    print("| Method | Micro-F1 | Sentences a CPU-second |\n|---|---|---|")
+    for name, measure in methods.items():
+        if not name.startswith(tuple(args.skip)):
+            score, speed = results[name] = measure()
+            print(f"| {name} | {score:.3f} | {speed:,.{0 if speed > 10 else 3}f} |", flush=True)
     plot(results, args.plot)
 
 
