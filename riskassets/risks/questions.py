@@ -63,7 +63,6 @@ JUDGE = Prompt(
             (_FLOODS, "", "The river could overflow into our mill.", True),
             (_STRIKES, "", "Rivals may cut their prices.", False),
             (_STRIKES, "Our union could walk out.", "One such stoppage lasted a month.", True),
-            (_FLOODS, "Floods could close our mill.", "Our profits could fall.", False),
         )
     ],
 )

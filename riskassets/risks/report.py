@@ -29,7 +29,10 @@ _INK, _GRID, _LINE, _LIMIT = "#333333", "#e3e3e3", "#1f5fa8", "#b3401f"
 def outcome(row: dict[str, Any]) -> str:
     """A row of a calibration, in words."""
     if row["precision"] is None:
-        return "too few verdicts to learn from and verify on" + ("" if row["usable"] else ", so its counts are null")
+        held_out = f"{row['verdicts']:,} held out, {row['yes_verdicts']:,} of them yes"
+        return f"too few verdicts to learn from and verify on ({held_out})" + (
+            "" if row["usable"] else ", so its counts are null"
+        )
     figures = ", ".join(
         f"{name} {row[name]:.2f} ({row[f'{name}_low']:.2f} to {row[f'{name}_high']:.2f})"
         for name in ("precision", "recall")

@@ -91,7 +91,7 @@ def llm_verdicts(plan: Plan, corpus: Corpus, llm: LLM | None, count: int) -> pl.
         vector = list_embeddings(_list_of(plan, name), plan.model)
         known = corpus.judged(given).inputs(vector), given["verdict"].to_numpy()
         asked = gather_verdicts(pool, pool.inputs(vector), partial(questions.verdicts, llm), known, count)
-        if not asked["verdict"].any():
+        if not any(part["verdict"].any() for part in [asked, *parts]):
             questions.check_says_yes(llm)
         source = {"risk_type": name, "definition": plan.definitions[name], "given_by": f"LLM {llm.endpoint.model}"}
         parts.append(asked.with_columns(**{key: pl.lit(value) for key, value in source.items()}).select(*ASKED_SCHEMA))
