@@ -5,6 +5,7 @@ import io
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import cache
 from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -39,6 +40,7 @@ _LABELS = {  # the shipped names that do not read as words
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
+@cache
 def label(name: str | None) -> str:
     name = name or "your types"
     words = _LABELS.get(name) or " ".join(_ACRONYMS.get(word, word) for word in name.split("_"))
@@ -54,13 +56,14 @@ def percent(fraction: float, digits: int = 0) -> str:
 
 
 def points(change: float, digits: int = 0) -> str:
-    return f"{change * 100:+.{digits}f}".replace("-", "−") if change else "0"
+    return f"{change * 100:+.{digits}f}".replace("-", "−") if round(change * 100, digits) else "0"
 
 
 def heat(value: float, measure: str) -> str:
     return f"heat-{bisect_left(HEAT_STEPS[measure], value)}"
 
 
+@cache
 def colour(risk_class: str | None) -> str:
     """A class of the user's own borrows one of the shipped colours, the same on every page."""
     if not risk_class:
