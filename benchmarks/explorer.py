@@ -2,8 +2,8 @@
 
 usage: python benchmarks/explorer.py WAREHOUSE [--times 10]
 
-The filings shown are the longest of the year that has most. The server caches no page or result. It prints each
-page's first answer, and the median of five more.
+The filings shown are the longest that have a redline, in the fullest year that has any. The server caches no page or
+result. It prints each page's first answer, and the median of five more.
 """
 
 import argparse
@@ -23,7 +23,8 @@ from riskassets.store.views import VIEWS
 
 LONGEST = """
     select filing_id, cik, filing_year from filings
-    where filing_year = (select mode(filing_year) from filings) and filing_id in (select filing_id from risk_changes)
+    where filing_year = (select mode(filing_year) from filings semi join risk_changes using (filing_year))
+      and filing_id in (select filing_id from risk_changes)
     order by words desc, filing_id limit 2
 """
 

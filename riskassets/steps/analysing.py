@@ -31,14 +31,15 @@ def _changes_shard(pairs: pl.DataFrame, paths: list[Path]) -> pl.DataFrame:
 
 def _risk_changes(warehouse: Warehouse, releases: Releases, number: int) -> Snapshot:
     """A shard for each shard of the year's sentences, named by the filings that it compares and where they lie."""
-    folder, filings, places = analyses.folder(warehouse, number), [], {}
+    folder, filings = analyses.folder(warehouse, number), []
+    places: dict[str, Path] = {}
     for n, release in releases.items():
         year = warehouse.year(n)
         filings.append(year.scan(release, "counted_filings").collect())
         for sections, sentences in zip(year.paths(release, "sections"), year.paths(release, "sentences"), strict=True):
             places |= dict.fromkeys(pl.read_parquet(sections, columns=["filing_id"], glob=False).to_series(), sentences)
     pairs = filing_pairs(pl.concat(filings), number)
-    groups = pairs.with_columns(shard=pl.Series([places[filing].stem for filing in pairs["filing_id"]], dtype=str))
+    groups = pairs.with_columns(pl.Series("shard", [places[filing].stem for filing in pairs["filing_id"]], pl.String))
     names, tasks = [], []
     for group in groups.partition_by("shard", include_key=False) or [pairs]:
         paths = sorted({places[filing] for filing in (*group["filing_id"], *group["previous_filing_id"])})
