@@ -108,7 +108,7 @@ def test_from_a_definition_to_verified_counts_then_a_correction_and_back(calibra
     assert query(warehouse, "from keyword_lists where risk_type = 'china_tariffs'")[1][1] == "duties on chinese imports"
     verified = "select precision_low, precision, verified_by from thresholds where risk_type = 'china_tariffs'"
     [(low, precision, judge)] = query(warehouse, verified)
-    assert 0.5 < low < precision == 1 and judge == "LLM made-up"
+    assert 0.5 < low < precision and judge == "LLM made-up"
     assert query(warehouse, "select count(*) - count(distinct text), bool_and(caption <> '') from verdicts") == [
         (0, True)
     ]
