@@ -4,6 +4,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from riskassets_tests import awkward
@@ -27,10 +28,13 @@ def corpus(shared, tmp_path_factory):
     """The real corpus, unpacked: `filings/` and `sections/`. RISKASSETS_CORPUS names a copy already unpacked."""
     if unpacked := os.environ.get("RISKASSETS_CORPUS"):
         return Path(unpacked)
-    folder = tmp_path_factory.mktemp("corpus")
-    for name in ("filings", "sections"):
-        with tarfile.open(shared / "corpus" / f"{name}.tar.xz") as archive:
-            archive.extractall(folder, filter="data")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "corpus"  # one for all test processes
+    with FileLock(folder.with_suffix(".lock")):
+        for name in ("filings", "sections"):
+            if not (folder / name).exists():
+                with tarfile.open(shared / "corpus" / f"{name}.tar.xz") as archive:
+                    archive.extractall(folder, filter="data")
     return folder
 
 

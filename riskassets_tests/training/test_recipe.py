@@ -42,14 +42,17 @@ def inputs(tmp_path):
     return tmp_path / "corpus", tmp_path / "labels.jsonl"
 
 
-def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path):
+def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path, monkeypatch):
     torch = pytest.importorskip("torch", reason="needs the train extra")
+    from riskassets.training.fitting import Schedule
     from riskassets.training.networks import fast_arithmetic
     from riskassets.training.recipe import Recipe
 
+    for name in ("TEACHER_FIRST", "TEACHER_SECOND"):
+        monkeypatch.setattr(f"riskassets.training.recipe.{name}", Schedule(0.3, 8, 1e-4, 1e-3))
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda _: None)  # it takes minutes
     options = ("--corpus", inputs[0], "--labels", inputs[1], "--output", tmp_path / "out", "--work", tmp_path / "work")
-    with torch.compiler.set_stance("force_eager"):
-        assert riskassets("retrain", *options, "--teacher").status == 0
+    assert riskassets("retrain", *options, "--teacher").status == 0
     recipe, model = Recipe(*inputs, tmp_path / "work", with_teacher=True), Model(tmp_path / "out")
     assert not of_companies(recipe.labelled, is_dev).any()
     sentences = recipe.unlabelled.head(30)
