@@ -116,7 +116,9 @@ def ours() -> Scorer:
         embeddings = model.embed(sentences["text"].to_list())
         scores, readings = keyword_scores(embeddings, lists), model.read(embeddings, context_spans(sentences))
         return (
-            np.concatenate([calibration.probabilities(r, scores[rows], model) for rows, r in readings])
+            np.concatenate(
+                [calibration.probabilities(sentences["text"][rows], r, scores[rows], model) for rows, r in readings]
+            )
             >= calibration.thresholds
         )
 

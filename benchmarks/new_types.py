@@ -3,7 +3,8 @@
 usage: new_types.py MODEL --labels DIR [--seeds N] [--tuning]
 
 MODEL is the folder that left_out_model.py wrote. A verdict is the sentence's train label, wrong 5% of the time.
-There is no LLM here, so a type's keyword list is its definition alone. A type whose counts would be null scores 0.
+There is no LLM here, so a type's keyword list is its definition alone. A type whose counts would be null scores 0
+in f1, and what it finds in f1_if_counted.
 --tuning scores on companies held out of the train labels, so that settings are never chosen on dev.
 """
 
@@ -22,6 +23,7 @@ from riskassets.risks.model import Model
 from riskassets.risks.pool import Pool
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.risks.user_types import learn_type
+from riskassets.risks.words import WORD_SLOTS
 from riskassets.training.labels import is_held_out, of_companies, read_excerpts
 
 WRONG = 0.05
@@ -56,18 +58,21 @@ def f1(called: np.ndarray, truth: np.ndarray) -> float:
 def trial(name: str, definition: str, train: Labelled, test: Labelled, model: Model, seed: int) -> dict:
     random = np.random.default_rng([seed, zlib.crc32(name.encode())])
     said = train.truth(name) ^ (random.random(len(train.pool)) < WRONG)
-    vector = list_embeddings(pl.DataFrame({"risk_type": [name], "keyword": [definition], "weight": [1.0]}), model)
+    keywords = pl.DataFrame({"risk_type": [name], "keyword": [definition], "weight": [1.0]})
+    vector = list_embeddings(keywords, model)
     inputs, tested, truth, asked = train.pool.inputs(vector), test.pool.inputs(vector), test.truth(name), []
 
     def judge(sentences: list[tuple[str, str]]) -> list[bool]:
         asked.extend(sentences)
         return [bool(said[train.rows[text]]) for text, _ in sentences]
 
-    verdicts = gather_verdicts(train.pool, inputs, judge, (inputs.take(np.arange(0)), np.zeros(0, bool)))
+    verdicts = gather_verdicts(train.pool, inputs, keywords, judge, (inputs.take(np.arange(0)), np.zeros(0, bool)))
     assert len(asked) <= VERDICTS_PER_TYPE
     verdicts = verdicts.with_columns(verifies=pl.col("weight").is_not_null(), given_by=pl.lit("simulated"))
-    row, _ = learn_type(verdicts, inputs.take(np.array([train.rows[text] for text in verdicts["text"]])), inputs)
-    called = tested.probabilities(np.array(row["head"])) >= row["threshold"]
+    judged = inputs.take(np.array([train.rows[text] for text in verdicts["text"]]))
+    row, _ = learn_type(verdicts, judged, inputs, keywords)
+    head = np.r_[row["word_weights"] or np.zeros(WORD_SLOTS), row["head"]]
+    called = tested.probabilities(head) >= row["threshold"]
     hits = int((called & truth).sum())
     low, high = binomtest(hits, int(called.sum())).proportion_ci(method="wilson") if called.any() else (np.nan, np.nan)
     return {
@@ -75,6 +80,7 @@ def trial(name: str, definition: str, train: Labelled, test: Labelled, model: Mo
         "seed": seed,
         "mentions": int(truth.sum()),
         "f1": f1(called, truth) * row["usable"],
+        "f1_if_counted": f1(called, truth),
         "search_f1": f1(tested.scores >= binary_search(inputs.scores, said, random), truth),
         "usable": row["usable"],
         "stated": row["precision"],
@@ -106,7 +112,7 @@ def main() -> None:
     train, test = Labelled(excerpts, model, distinct=True), Labelled(scored, model, distinct=False)
     left_out = shipped_taxonomy().filter(~pl.col("risk_type").is_in(model.types))["risk_type", "definition"].rows()
     results = pl.DataFrame([trial(*one, train, test, model, seed) for seed in range(options.seeds) for one in left_out])
-    means = pl.mean("f1", "search_f1", "stated", "precision", "stated_recall", "recall")
+    means = pl.mean("f1", "f1_if_counted", "search_f1", "stated", "precision", "stated_recall", "recall")
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=220, float_precision=3, tbl_formatting="MARKDOWN"):
         print(results.filter(seed=0).drop("seed"))
         print(results.group_by("seed", maintain_order=True).agg(means, pl.sum("usable", "overlaps")))

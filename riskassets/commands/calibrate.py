@@ -128,7 +128,7 @@ def _require_verdicts(before: Plan, plan: Plan, options: Options) -> None:
 def _finish(warehouse: Warehouse) -> None:
     plan = Plan.load(warehouse.calibrations, warehouse.calibrations.states()[0])
     unjudged = []
-    for row in warehouse.calibration().table.drop("head").iter_rows(named=True):
+    for row in warehouse.calibration().table.drop("head", "word_weights").iter_rows(named=True):
         name = row["risk_type"]
         if not row["learned_from"]:
             if name in plan.verdicts["risk_type"]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
-from riskassets.risks.heads import THRESHOLD, learn_head
+from riskassets.risks.heads import THRESHOLD, learn_head, starting_head
 from riskassets.risks.pool import Inputs, Pool
 from riskassets.risks.verification import stratified_sample
 
@@ -18,7 +18,12 @@ Judge = Callable[[list[tuple[str, str]]], Sequence[bool | None]]  # of texts and
 
 
 def gather_verdicts(
-    pool: Pool, inputs: Inputs, judge: Judge, known: tuple[Inputs, np.ndarray], count: int = VERDICTS_PER_TYPE
+    pool: Pool,
+    inputs: Inputs,
+    keywords: pl.DataFrame,
+    judge: Judge,
+    known: tuple[Inputs, np.ndarray],
+    count: int = VERDICTS_PER_TYPE,
 ) -> pl.DataFrame:
     """At most `count` questions. `known` holds verdicts that are there already.
 
@@ -34,13 +39,13 @@ def gather_verdicts(
 
     head = None
     for size in map(len, np.array_split(np.arange(count - verifying), ROUNDS)):
-        merits = inputs.scores if head is None else -np.abs(inputs.logits(head))
+        merits = inputs.logits(starting_head(keywords, inputs)) if head is None else -np.abs(inputs.logits(head))
         rows = _unlike(pool, np.flatnonzero(open_rows), merits, size)
         open_rows[rows] = False
         parts.append(answered := ask(rows).drop_nulls("verdict"))
         judged = judged.joined(inputs.take(answered["row"].to_numpy()))
         answers = np.r_[answers, answered["verdict"].to_numpy()]
-        head = learn_head(judged, answers, inputs) if answers.any() else None
+        head = learn_head(judged, answers, inputs, keywords) if answers.any() else None
     if head is not None:
         candidates = np.flatnonzero(pool.held_out)
         for size, rows in stratified_sample(inputs.logits(head)[candidates], THRESHOLD, verifying):

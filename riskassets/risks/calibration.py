@@ -1,6 +1,7 @@
 """A calibration: everything that turns a reading into mentions, as one table with a row for each risk type."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -32,6 +33,7 @@ _DEFAULTS = {
     **_wilson("recall", pl.col("yes_verdicts")),
     "curve": pl.lit(None, CURVE),
     "sample": pl.lit("every sentence of random excerpts"),
+    "word_weights": pl.lit(None, pl.List(pl.Float32)),
     "competes": pl.lit(True),
     "learned_from": pl.lit(None, pl.String),
     "embedding_model": pl.lit(None, pl.String),
@@ -44,7 +46,7 @@ class Calibration:
 
     A head is the weights of the reading's features, then of the keyword score, then of the model's own logit for
     the type (if it was trained on it), then a bias. A type that `competes` may be a risk factor's primary type.
-    `learned_from` is the hash of all that a user's type was learned from.
+    A user's type also has `word_weights`, and `learned_from`: the hash of all that it was learned from.
     """
 
     def __init__(self, table: pl.DataFrame) -> None:
@@ -93,9 +95,22 @@ class Calibration:
     def _heads(self) -> NDArray[np.float64]:
         return np.array(self.table["head"].to_list())
 
-    def probabilities(self, reading: Reading, scores: KeywordScores, model: Model) -> NDArray[np.float64]:
+    @cached_property
+    def _word_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The types that have them, and a column of weights for each."""
+        weights = self.table["word_weights"]
+        return np.flatnonzero(weights.is_not_null()), np.array(weights.drop_nulls().to_list()).T.copy()
+
+    def probabilities(
+        self, texts: Iterable[str], reading: Reading, scores: KeywordScores, model: Model
+    ) -> NDArray[np.float64]:
         """Of each sentence and type, to three decimals."""
         logits = head_logits(self._heads, reading.features, scores, own_logits(reading.mention, self.types, model))
+        columns, weights = self._word_weights
+        if len(columns):
+            from riskassets.risks.words import word_features  # scipy is slow to load
+
+            logits[:, columns] += word_features(texts) @ weights
         return np.round(0.5 + 0.5 * np.tanh(logits / 2), 3)
 
 

@@ -30,7 +30,7 @@ class Classifier:
         has_words = np.flatnonzero([any(map(str.isalpha, text)) for text in texts])
         for rows, reading in self.model.read(embeddings, no_context(len(texts)), has_words):
             scores = keyword_scores(embeddings[rows], self.lists)
-            probabilities = self.calibration.probabilities(reading, scores, self.model)
+            probabilities = self.calibration.probabilities((texts[row] for row in rows), reading, scores, self.model)
             mentioned = probabilities >= self.calibration.thresholds
             primary = primary_types(reading.primary, probabilities * mentioned, self.calibration, self.model)
             for row, name in zip(rows.tolist(), primary, strict=True):

@@ -20,7 +20,7 @@ def find_mentions(
     counted = counted_sentences(sentences)
     probabilities = np.concatenate(
         [
-            calibration.probabilities(reading, scores[rows], model)
+            calibration.probabilities(counted["text"][rows], reading, scores[rows], model)
             for rows, reading in model.read(embeddings, context_spans(counted))
         ]
     )

@@ -1,17 +1,20 @@
 """Sentences read in their context, to learn a risk type from."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
 from riskassets.risks.calibration import head_logits
 from riskassets.risks.context import context_spans
 from riskassets.risks.keywords import KeywordScores, keyword_scores
 from riskassets.risks.model import Embeddings, Model
+from riskassets.risks.words import WORD_SLOTS, word_features
 
 HELD_OUT_ONE_IN = 3
 MIN_COMPANIES = 12  # with fewer, sentences are held out in the place of companies
@@ -23,15 +26,19 @@ class Inputs(NamedTuple):
     features: NDArray[np.float32]
     scores: KeywordScores
     own: NDArray[np.float32]  # the model's logit, for a type that it was trained on
+    words: csr_array
 
     def take(self, rows: np.ndarray) -> "Inputs":
-        return Inputs(self.features[rows], self.scores[rows], self.own[rows])
+        return Inputs(self.features[rows], self.scores[rows], self.own[rows], self.words[rows])
 
     def joined(self, other: "Inputs") -> "Inputs":
-        return Inputs(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
+        features, scores, own = (np.concatenate(pair) for pair in zip(self[:3], other[:3], strict=True))
+        return Inputs(features, scores, own, vstack([self.words, other.words], "csr"))
 
     def logits(self, head: np.ndarray) -> np.ndarray:
-        return head_logits(head[None].astype(np.float32), self.features, self.scores[:, None], self.own[:, None])[:, 0]
+        words, rest = np.split(head.astype(np.float32), [WORD_SLOTS])
+        logits = head_logits(rest[None], self.features, self.scores[:, None], self.own[:, None])
+        return logits[:, 0] + self.words @ words
 
     def probabilities(self, head: np.ndarray) -> np.ndarray:
         return np.round(0.5 + 0.5 * np.tanh(self.logits(head).astype(np.float64) / 2), 3)
@@ -62,12 +69,16 @@ class Pool:
         return len(self.sentences)
 
     def take(self, rows: NDArray[np.intp]) -> "Pool":
-        return Pool(**{name: values[rows] for name, values in vars(self).items()})
+        return Pool(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @cached_property
+    def words(self) -> csr_array:
+        return word_features(self.sentences["text"])
 
     def inputs(self, keyword_list: Embeddings, trained_as: int | None = None) -> Inputs:
         """For the type with this list's embedding, and this column among the model's own types."""
         own = np.zeros(len(self), np.float32) if trained_as is None else self.mention[:, trained_as]
-        return Inputs(self.features, keyword_scores(self.embeddings, keyword_list)[:, 0], own)
+        return Inputs(self.features, keyword_scores(self.embeddings, keyword_list)[:, 0], own, self.words)
 
 
 def with_captions(factors: pl.DataFrame) -> pl.DataFrame:

@@ -46,7 +46,7 @@ def near_thresholds(calibration: Calibration, verdicts: pl.DataFrame, pool: Pool
     pool = pool.take(np.arange(0, len(pool), len(pool) // SEARCHED_SENTENCES + 1))
     scores = keyword_scores(pool.embeddings, list_embeddings(calibration.keyword_lists, calibration.model))
     reading = Reading(pool.features, pool.mention, pool.mention)
-    probabilities, parts = calibration.probabilities(reading, scores, calibration.model), []
+    probabilities, parts = calibration.probabilities(pool.sentences["text"], reading, scores, calibration.model), []
     for column, (name, threshold, key) in enumerate(calibration.table["risk_type", "threshold", "learned_from"].rows()):
         if key:
             sentences = verdicts.filter(risk_type=name).drop_nulls("probability")
@@ -92,7 +92,9 @@ def curve_image(row: dict[str, Any]) -> str | None:
 
 def describe_types(calibration: Calibration, near: pl.DataFrame) -> list[dict[str, Any]]:
     """The calibration's rows, the user's own first, each with its `outcome`, `image` and `sentences`."""
-    rows = calibration.table.drop("head", "probe").sort(pl.col("learned_from").is_null(), maintain_order=True)
+    rows = calibration.table.drop("head", "word_weights", "probe").sort(
+        pl.col("learned_from").is_null(), maintain_order=True
+    )
     return [
         row | {"outcome": outcome(row), "image": curve_image(row), "sentences": near.filter(risk_type=row["risk_type"])}
         for row in rows.to_dicts()

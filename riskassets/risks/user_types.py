@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from riskassets.risks.calibration import MIN_PRECISION
-from riskassets.risks.heads import THRESHOLD, learn_head
+from riskassets.risks.heads import THRESHOLD, adjust_head, learn_head
 from riskassets.risks.pool import Inputs
 from riskassets.risks.verification import MIN_VERDICTS, corpus_weights, measure
+from riskassets.risks.words import WORD_SLOTS
 
 FIGURES = [f"{name}{end}" for name in ("precision", "recall") for end in ("", "_low", "_high")]
 UNVERIFIED = "not verified: too few verdicts"
@@ -21,7 +22,11 @@ def can_teach(verdicts: pl.DataFrame) -> bool:
 
 
 def learn_type(
-    verdicts: pl.DataFrame, judged: Inputs, corpus: Inputs, shipped: dict[str, Any] | None = None
+    verdicts: pl.DataFrame,
+    judged: Inputs,
+    corpus: Inputs,
+    keywords: pl.DataFrame,
+    shipped: dict[str, Any] | None = None,
 ) -> tuple[dict[str, Any], pl.DataFrame]:
     """The head, the threshold and what verified it; and the verdicts, each with its probability.
 
@@ -29,16 +34,18 @@ def learn_type(
     """
     check, answers = verdicts["verifies"].to_numpy(), verdicts["verdict"].to_numpy()
     threshold = shipped["threshold"] if shipped else THRESHOLD
-    head, figures, sample = np.zeros(judged.features.shape[1] + 3), {}, None
+    head, figures, sample = np.zeros(WORD_SLOTS + judged.features.shape[1] + 3), {}, None
     if taught := can_teach(verdicts):
-        head = learn_head(judged.take(~check), answers[~check], corpus, np.array(shipped["head"]) if shipped else None)
+        lessons = judged.take(np.flatnonzero(~check)), answers[~check]
+        head = adjust_head(*lessons, shipped["head"]) if shipped else learn_head(*lessons, corpus, keywords)
     probabilities = judged.probabilities(head)
     if taught:
         sample, weights = _weights(verdicts.filter("verifies"), probabilities[check], corpus, head, threshold)
         figures = measure(probabilities[check], answers[check], weights, threshold)
     row = dict.fromkeys([*FIGURES, "curve"]) | figures
     row |= {
-        "head": head.tolist(),
+        "head": head[WORD_SLOTS:].tolist(),
+        "word_weights": head[:WORD_SLOTS].tolist() if head[:WORD_SLOTS].any() else None,
         "threshold": threshold,
         "verdicts": int(check.sum()),
         "yes_verdicts": int(answers[check].sum()),

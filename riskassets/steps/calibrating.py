@@ -88,9 +88,9 @@ def llm_verdicts(plan: Plan, corpus: Corpus, llm: LLM | None, count: int) -> pl.
         assert llm
         questions, given, pool = plan.questions(name), plan.verdicts_on(name), corpus.pool
         questions.check_says_no(llm)
-        vector = list_embeddings(_list_of(plan, name), plan.model)
+        vector = list_embeddings(keywords := _list_of(plan, name), plan.model)
         known = corpus.judged(given).inputs(vector), given["verdict"].to_numpy()
-        asked = gather_verdicts(pool, pool.inputs(vector), partial(questions.verdicts, llm), known, count)
+        asked = gather_verdicts(pool, pool.inputs(vector), keywords, partial(questions.verdicts, llm), known, count)
         if not any(part["verdict"].any() for part in [asked, *parts]):
             questions.check_says_yes(llm)
         source = {"risk_type": name, "definition": plan.definitions[name], "given_by": f"LLM {llm.endpoint.model}"}
@@ -128,7 +128,7 @@ def thresholds(plan: Plan, corpus: Corpus, calibrations: Calibrations) -> tuple[
         vector = list_embeddings(keywords, plan.model)
         own = judged.take(np.flatnonzero((everything["risk_type"] == name).to_numpy())).inputs(vector, column)
         around = corpus.pool.inputs(vector, column) if can_teach(verdicts) else own
-        row, verdicts = learn_type(verdicts, own, around, shipped_rows.get(name))
+        row, verdicts = learn_type(verdicts, own, around, keywords, shipped_rows.get(name))
         if name not in plan.trained or row["verified_by"] != UNVERIFIED:
             listed = keywords.select("keyword", "weight").to_dicts()
             rows[name] = row | _of_model(plan.model) | {"keywords": listed, "learned_from": key}
