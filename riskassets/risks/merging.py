@@ -23,7 +23,7 @@ def propose_merges(types: list[str], scores: KeywordScores, fixed: Collection[st
     rows = []
     if len(scores) >= MIN_SENTENCES and len(types) > 1:
         with np.errstate(invalid="ignore", divide="ignore"):
-            correlations = np.nan_to_num(np.corrcoef(scores.T))
+            correlations = np.atleast_2d(np.nan_to_num(np.corrcoef(scores.T)))
         is_fixed = np.isin(types, list(fixed))
         for column in np.flatnonzero(~is_fixed):
             closeness = np.where(is_fixed | (np.arange(len(types)) < column), correlations[column], 0)

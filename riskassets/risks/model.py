@@ -121,7 +121,8 @@ def in_context(
         start, end = spans[batch, :, 0], spans[batch, :, 1]
         context = (sums[end] - sums[start]).astype(np.float32)
         context /= (127 * np.maximum(end - start, 1)).astype(np.float32)[:, :, None]
-        yield batch, embeddings[batch] / np.float32(127), context.reshape(len(batch), spans.shape[1] * size)
+        own = np.divide(embeddings[batch], 127, dtype=np.float32)
+        yield batch, own, context.reshape(len(batch), spans.shape[1] * size)
 
 
 def _session(path: Path) -> InferenceSession:

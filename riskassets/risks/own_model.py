@@ -26,6 +26,8 @@ class OwnModel(Model):
     `probe` is what the model made of PROBE when it was calibrated. It tells whether the name still means that model.
     """
 
+    name: str
+
     def __init__(self, name: str, probe: tuple[int, ...]) -> None:
         self.name, self.probe = name, probe
 

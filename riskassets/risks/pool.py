@@ -32,8 +32,12 @@ class Inputs(NamedTuple):
         return Inputs(self.features[rows], self.scores[rows], self.own[rows], self.words[rows])
 
     def joined(self, other: "Inputs") -> "Inputs":
-        features, scores, own = (np.concatenate(pair) for pair in zip(self[:3], other[:3], strict=True))
-        return Inputs(features, scores, own, vstack([self.words, other.words], "csr"))
+        return Inputs(
+            np.concatenate([self.features, other.features]),
+            np.concatenate([self.scores, other.scores]),
+            np.concatenate([self.own, other.own]),
+            vstack([self.words, other.words], "csr"),
+        )
 
     def logits(self, head: np.ndarray) -> np.ndarray:
         words, rest = np.split(head.astype(np.float32), [WORD_SLOTS])
