@@ -22,7 +22,7 @@ class PackedEncoder(nn.Module):
     def __init__(self, name: str) -> None:
         super().__init__()
         no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        model = SentenceTransformer(
+        model: Any = SentenceTransformer(
             name, device="cpu", config_kwargs=no_dropout, model_kwargs={"attn_implementation": "eager"}
         )
         self.bert: Any = model[0].auto_model
