@@ -42,18 +42,14 @@ def inputs(tmp_path):
     return tmp_path / "corpus", tmp_path / "labels.jsonl"
 
 
-def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path, monkeypatch):
+def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path):
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from riskassets.training.fitting import Schedule
     from riskassets.training.networks import fast_arithmetic
     from riskassets.training.recipe import Recipe
 
-    for name in ("TEACHER_FIRST", "TEACHER_SECOND"):
-        monkeypatch.setattr(f"riskassets.training.recipe.{name}", Schedule(0.3, 8, 1e-4, 1e-3))
-    monkeypatch.setattr(torch.nn.Module, "compile", lambda _: None)  # it takes minutes
     options = ("--corpus", inputs[0], "--labels", inputs[1], "--output", tmp_path / "out", "--work", tmp_path / "work")
-    assert riskassets("retrain", *options, "--teacher").status == 0
-    recipe, model = Recipe(*inputs, tmp_path / "work", with_teacher=True), Model(tmp_path / "out")
+    assert riskassets("retrain", *options).status == 0
+    recipe, model = Recipe(*inputs, tmp_path / "work"), Model(tmp_path / "out")
     assert not of_companies(recipe.labelled, is_dev).any()
     sentences = recipe.unlabelled.head(30)
     with torch.no_grad(), fast_arithmetic():
@@ -64,6 +60,20 @@ def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp
     # A few steps on a few sentences are enough to learn which of the 80 types occur at all.
     [(_, reading)] = model.read(model.embed([CYBER[0]]), no_context(1))
     assert model.types[reading.mention.argmax()] in ("cyberattack", "interest_rates")
+
+
+def test_a_teacher_gives_unlabelled_sentences_targets_and_leaves_labels_their_share(inputs, tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch", reason="needs the train extra")
+    from riskassets.training.fitting import Schedule
+    from riskassets.training.recipe import TEACHER_SHARE, Recipe, trainable
+
+    for name in ("TEACHER_FIRST", "TEACHER_SECOND"):
+        monkeypatch.setattr(f"riskassets.training.recipe.{name}", Schedule(0.3, 8, 1e-4, 1e-3))
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda _: None)  # it takes minutes
+    recipe = Recipe(*inputs, tmp_path / "work", with_teacher=True)
+    labels, taught = recipe.lessons(trainable(recipe.labelled)).mentions, recipe.distilled_lessons().mentions
+    assert len(taught) > len(labels) and ((taught > 0) & (taught < 1)).all()
+    assert (taught[: len(labels)] - labels).abs().max() <= TEACHER_SHARE
 
 
 def test_without_the_extra_it_names_the_install_command(inputs):
