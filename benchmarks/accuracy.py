@@ -49,7 +49,7 @@ def figures(rows: pl.DataFrame) -> str:
 
 def matched(db: duckdb.DuckDBPyConnection, labels: pl.DataFrame) -> pl.DataFrame:
     """The labelled sentences that the warehouse cut the same way, with their mentions."""
-    sentences = db.execute(SENTENCES, {"paths": labels["path"].unique().to_list()}).pl()
+    sentences = db.sql(SENTENCES, params={"paths": labels["path"].unique().to_list()}).pl()
     sentences = sentences.with_columns(hash=pl.Series([sentence_hash(text) for text in sentences["text"]]))
     once = sentences.unique(["path", "hash"], keep="last", maintain_order=True)
     return once.join(labels.select("path", "hash", "types"), on=["path", "hash"])
@@ -93,7 +93,11 @@ def disclosure(db: duckdb.DuckDBPyConnection, rows: pl.DataFrame, evidence: floa
     """A filing truly discloses a type when any of its sentences is labelled with it."""
     wanted = rows.group_by("path", "filing_year").agg(types=pl.col("types").explode().drop_nulls().unique())
     found = (
-        db.execute(DISCLOSED, {"evidence": evidence}).pl().filter("disclosed").group_by("path").agg(found="risk_type")
+        db.sql(DISCLOSED, params={"evidence": evidence})
+        .pl()
+        .filter("disclosed")
+        .group_by("path")
+        .agg(found="risk_type")
     )
     filings = wanted.join(found, on="path", how="left").with_columns(pl.col("found").fill_null([]))
     old = filings.filter(pl.col("filing_year") < 2021)
@@ -109,7 +113,7 @@ def old_filings(db: duckdb.DuckDBPyConnection, rows: pl.DataFrame) -> None:
         query = (
             "select sum(disclosed::int), count(*) from company_risk_counts where filing_year < 2021 and risk_type = ?"
         )
-        [(disclosing, filings)] = db.execute(query, [name]).fetchall()
+        [(disclosing, filings)] = db.sql(query, params=[name]).fetchall()
         print(
             f"  {name}: {(found & ~wanted).sum()} false of {found.sum()} mentions; {disclosing} of {filings} disclose"
         )

@@ -52,8 +52,8 @@ def main() -> None:
         os.sync()
         seconds, memory = measure(RISKASSETS, "calibrate", "--taxonomy", types, "--warehouse", copy)
         with duckdb.connect(copy / "riskassets.duckdb", read_only=True) as db:
-            [(sentences, mentions, precision, recall)] = db.execute(AGREEMENT, RULE).fetchall()
-            [stated] = db.execute(STATED).fetchall()
+            [(sentences, mentions, precision, recall)] = db.sql(AGREEMENT, params=RULE).fetchall()
+            [stated] = db.sql(STATED).fetchall()
     print(f"One type on {sentences:,} sentences: {seconds:.1f} s in {memory:.1f} GB, {len(server.requests)} calls")
     print("Stated: precision {} ({} to {}), recall {} ({} to {})".format(*stated))
     print(f"Of all {mentions:,} mentions: precision {precision or 0:.3f}, recall {recall or 0:.3f}")
