@@ -35,7 +35,7 @@ class Options:
 
 def calibrate(warehouse: Warehouse, options: Options) -> None:
     # Every file is read before anything is asked or stored.
-    before = Plan.load(warehouse.calibrations, warehouse.calibrations.states()[0])
+    before = Plan.current(warehouse.calibrations)
     plan = before.with_types(options.taxonomy, options.replace, options.remove).with_merges(options.merges)
     plan = plan.with_model(options.embedding_model).with_verdicts(options.verdicts)
     plan = plan.without_llm_answers() if options.ask_again else plan
@@ -126,7 +126,7 @@ def _require_verdicts(before: Plan, plan: Plan, options: Options) -> None:
 
 
 def _finish(warehouse: Warehouse) -> None:
-    plan = Plan.load(warehouse.calibrations, warehouse.calibrations.states()[0])
+    plan = Plan.current(warehouse.calibrations)
     unjudged = []
     for row in warehouse.calibration().table.drop("head", "word_weights").iter_rows(named=True):
         name = row["risk_type"]

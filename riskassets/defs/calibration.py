@@ -95,7 +95,7 @@ def _asked(
 def taxonomy(config: TaxonomyConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """The risk types: the shipped ones, and those of your files (config: `file`). It starts a new draft."""
     opened = warehouse.open()
-    plan = Plan.load(opened.calibrations, opened.calibrations.states()[0])
+    plan = Plan.current(opened.calibrations)
     plan = plan.with_types(_path(config.file), config.replace, config.remove or ())
     plan = plan.with_merges(_path(config.merges)).with_model(config.embedding_model)
     return _stored(opened, plan.without_llm_answers() if config.ask_again else plan, "taxonomy", plan.taxonomy)

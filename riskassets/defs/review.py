@@ -25,7 +25,7 @@ def merge_proposals(warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """Types whose keyword scores are highly correlated, in merges.csv. Nothing merges until you approve it."""
     opened = warehouse.open()
     calibrations, calibration = opened.calibrations, opened.calibration()
-    plan = Plan.load(calibrations, calibrations.states()[0])
+    plan = Plan.current(calibrations)
     proposals = calibrating.merge_proposals(plan, calibration, corpus_of(opened, calibration.model))
     undecided = save_proposals(proposals, calibrations.merge_proposals)
     path = dg.MetadataValue.path(calibrations.merge_proposals)

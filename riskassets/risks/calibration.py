@@ -111,7 +111,12 @@ class Calibration:
             from riskassets.risks.words import word_features  # scipy is slow to load
 
             logits[:, columns] += word_features(texts) @ weights
-        return np.round(0.5 + 0.5 * np.tanh(logits / 2), 3)
+        return rounded_probabilities(logits)
+
+
+def rounded_probabilities(logits: NDArray[np.float64]) -> NDArray[np.float64]:
+    """To three decimals, the same when a threshold is verified and when it is applied."""
+    return np.round(0.5 + 0.5 * np.tanh(logits / 2), 3)
 
 
 def own_logits(logits: NDArray[np.float32], types: list[str], model: Model) -> NDArray[np.float32]:

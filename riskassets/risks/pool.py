@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from riskassets.risks.calibration import head_logits
+from riskassets.risks.calibration import head_logits, rounded_probabilities
 from riskassets.risks.context import context_spans
 from riskassets.risks.keywords import KeywordScores, keyword_scores
 from riskassets.risks.model import Embeddings, Model
@@ -45,7 +45,7 @@ class Inputs(NamedTuple):
         return logits[:, 0] + self.words @ words
 
     def probabilities(self, head: np.ndarray) -> np.ndarray:
-        return np.round(0.5 + 0.5 * np.tanh(self.logits(head).astype(np.float64) / 2), 3)
+        return rounded_probabilities(self.logits(head).astype(np.float64))
 
 
 @dataclass(frozen=True)

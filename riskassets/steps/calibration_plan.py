@@ -40,6 +40,10 @@ class Plan:
     llm_verdicts: pl.DataFrame
 
     @classmethod
+    def current(cls, calibrations: Calibrations) -> "Plan":
+        return cls.load(calibrations, calibrations.states()[0])
+
+    @classmethod
     def load(cls, calibrations: Calibrations, state: State) -> "Plan":
         tables = {name: calibrations.table(state, name, schema) for name, schema in _SCHEMAS.items()}
         if not state.replaces:
