@@ -2,36 +2,16 @@
 
 import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from riskassets.commands.options import PATH, warehouse_option
 from riskassets.errors import UserError
 
 if TYPE_CHECKING:
     from riskassets.store.warehouse import Warehouse
-
-_PATH = click.Path(path_type=Path)
-
-
-def _warehouse_option(command: Callable[..., None]) -> Callable[..., None]:
-    def opened(_context: click.Context, _option: click.Parameter, folder: Path) -> "Warehouse":
-        from riskassets.store.warehouse import Warehouse
-
-        return Warehouse(folder)
-
-    return click.option(
-        "--warehouse",
-        type=_PATH,
-        default="warehouse",
-        envvar="RISKASSETS_WAREHOUSE",
-        callback=opened,
-        metavar="DIR",
-        show_default=True,
-        help="The warehouse folder.",
-    )(command)
 
 
 def _years(_context: click.Context, _option: click.Parameter, text: str | None) -> range | None:
@@ -50,12 +30,12 @@ def cli() -> None:
 
 
 @cli.command(options_metavar="[OPTIONS]")
-@click.option("--filings", type=_PATH, metavar="DIR", help="A folder of 10-Ks, with or without a manifest.csv.")
+@click.option("--filings", type=PATH, metavar="DIR", help="A folder of 10-Ks, with or without a manifest.csv.")
 @click.option("--tickers", multiple=True, metavar="TICKER...", help="Companies to download, by ticker or CIK.")
 @click.option("--all-filers", is_flag=True, help="Download every 10-K on EDGAR.")
 @click.option("--years", callback=_years, metavar="YEARS", help="A filing year, or a range such as 2021-2024.")
 @click.option("--embedding-model", metavar="NAME", help="Stop unless the warehouse is calibrated for this model.")
-@_warehouse_option
+@warehouse_option
 @click.argument("more_tickers", nargs=-1, metavar="")
 def run(
     warehouse: "Warehouse",
@@ -85,7 +65,7 @@ def run(
 
 @cli.command()
 @click.argument("file", type=click.File("rb"))
-@_warehouse_option
+@warehouse_option
 def classify(warehouse: "Warehouse", file: Any) -> None:
     """Give the risk types of each line of FILE, as JSON lines.
 
@@ -97,13 +77,11 @@ def classify(warehouse: "Warehouse", file: Any) -> None:
 
 
 @cli.command()
-@click.option("--taxonomy", type=_PATH, metavar="FILE", help="Types to add: CSV, TSV or YAML of type and definition.")
+@click.option("--taxonomy", type=PATH, metavar="FILE", help="Types to add: CSV, TSV or YAML of type and definition.")
 @click.option("--replace", is_flag=True, help="Put that file's types in the place of all others.")
 @click.option("--remove", multiple=True, metavar="TYPE", help="Remove a type of yours.")
-@click.option(
-    "--verdicts", type=_PATH, metavar="FILE", help="A CSV of text, risk_type, verdict and, if known, caption."
-)
-@click.option("--merges", type=_PATH, metavar="FILE", help="The proposed merges, with your yes or no to each.")
+@click.option("--verdicts", type=PATH, metavar="FILE", help="A CSV of text, risk_type, verdict and, if known, caption.")
+@click.option("--merges", type=PATH, metavar="FILE", help="The proposed merges, with your yes or no to each.")
 @click.option("--embedding-model", metavar="NAME", help="A sentence-transformers model, or `shipped` to go back.")
 @click.option(
     "--verdicts-per-type", type=click.IntRange(30, 5000), metavar="N", help="To ask the LLM for.  [default: 300]"
@@ -113,7 +91,7 @@ def classify(warehouse: "Warehouse", file: Any) -> None:
 @click.option("--ask-again", is_flag=True, help="Drop the LLM's earlier lists and verdicts.")
 @click.option("--no-llm", is_flag=True, help="Ask no LLM, even if one is set.")
 @click.option("--restore", is_flag=True, help="Go back to the previous calibration.")
-@_warehouse_option
+@warehouse_option
 def calibrate(warehouse: "Warehouse", restore: bool, **options: Any) -> None:
     """Learn your own risk types, and recount every year.
 
@@ -131,7 +109,7 @@ def calibrate(warehouse: "Warehouse", restore: bool, **options: Any) -> None:
 
 @cli.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=8710, show_default=True, help="0 takes any free port.")
-@_warehouse_option
+@warehouse_option
 def explore(warehouse: "Warehouse", port: int) -> None:
     """Browse the published warehouse, at http://127.0.0.1:PORT."""
     from riskassets.explorer.server import serve
@@ -145,7 +123,7 @@ def sources() -> None:
 
 
 @sources.command("list")
-@_warehouse_option
+@warehouse_option
 def list_sources(warehouse: "Warehouse") -> None:
     """List the saved sources and removals."""
     from riskassets.commands.run import say
@@ -159,7 +137,7 @@ def list_sources(warehouse: "Warehouse") -> None:
 @click.argument("name", required=False)
 @click.option("--company", metavar="TICKER", help="Remove a company instead, by ticker or CIK.")
 @click.option("--filing", metavar="ID", help="Remove a filing instead, by filing_id or accession number.")
-@_warehouse_option
+@warehouse_option
 def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing: str | None) -> None:
     """Remove a source with its filings, and publish."""
     from riskassets.commands.run import bring_up_to_date, say
@@ -176,12 +154,12 @@ def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing
 
 @cli.command()
 @click.option(
-    "--corpus", type=_PATH, required=True, metavar="DIR", help="Holds folders of filings, each with a manifest."
+    "--corpus", type=PATH, required=True, metavar="DIR", help="Holds folders of filings, each with a manifest."
 )
-@click.option("--labels", type=_PATH, required=True, metavar="FILE", help="Labelled excerpts, as JSON lines.")
-@click.option("--output", type=_PATH, default="riskassets/shipped", show_default=True, metavar="DIR")
+@click.option("--labels", type=PATH, required=True, metavar="FILE", help="Labelled excerpts, as JSON lines.")
+@click.option("--output", type=PATH, default="riskassets/shipped", show_default=True, metavar="DIR")
 @click.option(
-    "--work", type=_PATH, default="build/training", show_default=True, metavar="DIR", help="For finished steps."
+    "--work", type=PATH, default="build/training", show_default=True, metavar="DIR", help="For finished steps."
 )
 @click.option("--teacher", is_flag=True, help="Also learn from a transformer. Slow; needs a C++ compiler.")
 def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool) -> None:

@@ -1,5 +1,8 @@
 """The one error that users are meant to read."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """A mistake or fault that the user can act on. Its message is one line that names the cause."""
@@ -7,3 +10,12 @@ class UserError(Exception):
 
 class HeldBack(UserError):
     """A year failed a check. The other years go on."""
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Around the imports of an optional feature."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UserError(f'This needs {error.name}; run: pip install "riskassets[{extra}]"') from error

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from riskassets.errors import UserError
+from riskassets.errors import UserError, needing_extra
 
 
 def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool) -> None:
@@ -11,10 +11,8 @@ def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool)
         raise UserError(f"There is no file {labels}")
     if not any(corpus.glob("*/manifest.csv")):
         raise UserError(f"{corpus} holds no folder with a manifest.csv")
-    try:
+    with needing_extra("train"):
         from riskassets.training.recipe import Recipe
-    except ModuleNotFoundError as error:
-        raise UserError(f'Training needs {error.name}; in the checkout, run: pip install ".[train]"') from error
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("riskassets").setLevel(logging.INFO)
     Recipe(corpus, labels, work, teacher).run(output)

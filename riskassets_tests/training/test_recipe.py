@@ -80,4 +80,4 @@ def test_without_the_extra_it_names_the_install_command(inputs):
     script = "import sys; sys.modules['torch'] = None; from riskassets.cli import main; main()"
     options = ("retrain", "--corpus", inputs[0], "--labels", inputs[1])
     outcome = subprocess.run([sys.executable, "-c", script, *options], capture_output=True, text=True)
-    assert outcome.returncode == 1 and 'pip install ".[train]"' in outcome.stderr
+    assert outcome.returncode == 1 and 'pip install "riskassets[train]"' in outcome.stderr
