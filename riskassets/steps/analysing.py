@@ -16,7 +16,6 @@ from riskassets.steps import shards
 from riskassets.steps.commit import blocks
 from riskassets.steps.workers import run_all
 from riskassets.store import analyses
-from riskassets.store.publish import publishable
 from riskassets.store.snapshots import Snapshot, content_key, write_parquet
 from riskassets.store.warehouse import Warehouse
 
@@ -79,7 +78,7 @@ def refresh(warehouse: Warehouse, asset: str) -> dict[int, Snapshot]:
 
     The caller holds the publishing lock, so that no release changes meanwhile.
     """
-    releases, snapshots = publishable(warehouse), {}
+    releases, snapshots = warehouse.publishable(), {}
     for number, release in releases.items():
         if (snapshot := analyses.in_step(warehouse, releases, asset, number)) is None:
             snapshot = _STEPS[asset](warehouse, analyses.sources(releases, asset, number), number)

@@ -10,7 +10,7 @@ import polars as pl
 from riskassets.risks.context import COUNTED_ROLES, counted_sentences
 from riskassets.risks.model import EMBEDDING_SIZE, Embeddings, Model
 from riskassets.risks.pool import Pool, with_captions
-from riskassets.store.publish import fingerprint, publishable
+from riskassets.store.publish import fingerprint
 from riskassets.store.snapshots import content_key
 from riskassets.store.warehouse import Warehouse
 
@@ -24,7 +24,7 @@ class Corpus:
 
     def __init__(self, warehouse: Warehouse, model: Model) -> None:
         self.model = model
-        self._years = [(warehouse.year(number), release) for number, release in publishable(warehouse).items()]
+        self._years = [(warehouse.year(number), release) for number, release in warehouse.publishable().items()]
 
     @cached_property
     def filings(self) -> pl.DataFrame:

@@ -39,19 +39,14 @@ _COMPANIES = """
 """
 
 
-def publishable(warehouse: Warehouse) -> dict[int, Snapshot]:
-    """Each year's last good data, less years that now have no filings, and the sample's once there is a real source."""
-    in_library, is_real = warehouse.library.years(), warehouse.library.has_real_source()
-    releases = warehouse.releases().items()
-    return {n: r for n, r in releases if n in in_library and not (is_real and "sample" in r.versions)}
-
-
 def fingerprint(warehouse: Warehouse) -> str:
     """Names what a publish would hold now."""
-    data = {number: (release.shards, release.versions) for number, release in publishable(warehouse).items()}
+    data = {number: (release.shards, release.versions) for number, release in warehouse.publishable().items()}
     holds = {year.number: [check.detail for check in year.held_back_by()] for year in warehouse.stored_years()}
     layout = repr(schema.TABLES), repr(VIEWS), ANALYSIS_VERSION
-    return content_key(data, {number: hold for number, hold in holds.items() if hold}, layout)
+    return content_key(
+        data, {number: hold for number, hold in holds.items() if hold}, layout, warehouse.results.index()
+    )
 
 
 def is_published(warehouse: Warehouse) -> bool:
@@ -74,7 +69,7 @@ def publish(warehouse: Warehouse, catch_up: Callable[[Warehouse], None] | None =
             return None
         if catch_up:
             catch_up(warehouse)
-        name, releases = fingerprint(warehouse), publishable(warehouse)
+        name, releases = fingerprint(warehouse), warehouse.publishable()
         shutil.rmtree(warehouse.root / ".spill", ignore_errors=True)
         for abandoned in warehouse.root.glob(f".{warehouse.database.name}.*"):
             abandoned.unlink()
@@ -105,7 +100,7 @@ def _build(path: Path, warehouse: Warehouse, releases: dict[int, Snapshot], name
             columns = ", ".join(f'"{column}"' for column in table.names)
             if table.name in small_tables:
                 db.register("source", small_tables[table.name].to_arrow())
-            elif not releases:
+            elif not releases or table.name not in (*ASSET_OF_TABLE, "companies"):
                 continue
             elif table is schema.COMPANIES:
                 _shards(db, warehouse, releases, "counted_filings").create_view("counted_filings", replace=True)
@@ -115,6 +110,7 @@ def _build(path: Path, warehouse: Warehouse, releases: dict[int, Snapshot], name
                 db.register("source", _shards(db, warehouse, releases, ASSET_OF_TABLE[table.name]))
             db.execute(f"insert into {table.name} select {columns} from source")
             db.unregister("source")
+        _insert_results(db, warehouse)
         query = "select list(filing_year order by filing_year) from filings group by filing_id having count(*) > 1"
         if twice := db.sql(query).fetchall():
             raise UserError(f"A filing has moved between the years {twice[0][0]}; run both, as `riskassets run` does")
@@ -122,6 +118,20 @@ def _build(path: Path, warehouse: Warehouse, releases: dict[int, Snapshot], name
             _create(db, view)
         db.execute("commit")
         return {table.name: len(db.table(table.name)) for table in schema.TABLES}
+
+
+def _insert_results(db: duckdb.DuckDBPyConnection, warehouse: Warehouse) -> None:
+    """By name, since a result may be older than its table's columns."""
+    if not (index := warehouse.results.index()):
+        return
+    filings = warehouse.filings()
+    for name, table in (
+        (name, table) for name in sorted(index) for table in schema.TABLES if table.name in index[name]
+    ):
+        rows = warehouse.results.rows(name, table.name, filings)
+        db.register("source", rows.select(column for column in table.names if column in rows).to_arrow())
+        db.execute(f"insert into {table.name} by name from source")
+        db.unregister("source")
 
 
 def _create(db: duckdb.DuckDBPyConnection, table: schema.Table) -> None:

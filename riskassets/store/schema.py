@@ -1,40 +1,12 @@
 """The published tables. This one description drives their DDL, their checks and the data dictionary."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from riskassets.store.columns import CIK, FACTOR_NO, FILING_ID, FILING_YEAR, RISK_TYPE, SENTENCE_NO, Column, Table
 
 STATUSES = ("found", "not_required", "by_reference", "failed")
 ROLES = ("intro", "summary", "heading", "caption", "body")
 CHANGES = ("added", "removed", "reworded", "unchanged")
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    type: str
-    description: str
-    required: bool = False
-    values: tuple[str, ...] = ()
-    between: tuple[float, float | None] | None = None
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    description: str
-    key: tuple[str, ...]
-    columns: tuple[Column, ...]
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-
-FILING_ID = Column("filing_id", "VARCHAR", "The filing; the same on every run.", required=True)
-CIK = Column("cik", "BIGINT", "The company's SEC Central Index Key.", required=True)
-FILING_YEAR = Column("filing_year", "INTEGER", "The calendar year in which it was filed.", required=True)
-SENTENCE_NO = Column("sentence_no", "INTEGER", "The sentence's place in its section, from 1.", required=True)
-FACTOR_NO = Column("factor_no", "INTEGER", "The risk factor's place in its section, from 1.", required=True)
-RISK_TYPE = Column("risk_type", "VARCHAR", "The risk type's name.", required=True)
 _COUNT, _FRACTION = (0, None), (0, 1)
 
 COMPANIES = Table(
@@ -274,6 +246,7 @@ PUBLICATION = Table(
     ),
 )
 
+# An area's tables are in its own module, which imports `columns` and not this one.
 TABLES = (
     COMPANIES,
     FILINGS,

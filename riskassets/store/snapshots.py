@@ -13,6 +13,7 @@ from riskassets.atomic import replacing, write_atomically
 from riskassets.errors import UserError
 
 RELEASE = "company_risk_counts"  # the last asset of a year: its snapshot is what gets published
+PLACES = {"filing_id": pl.String, "input_key": pl.String, "shard": pl.Int64}
 
 
 def content_key(*values: object) -> str:
@@ -67,6 +68,13 @@ class Year:
 
     def scan(self, snapshot: Snapshot, asset: str) -> pl.LazyFrame:
         return pl.scan_parquet(self.paths(snapshot, asset), glob=False, hive_partitioning=False)
+
+    def places(self, snapshot: Snapshot) -> pl.DataFrame:
+        """Each filing's `shard`, as a position in the snapshot's lists, and `input_key`: what it was read from."""
+        paths = [str(path) for path in self.paths(snapshot, "sections")]
+        sections = pl.scan_parquet(paths, glob=False, hive_partitioning=False, include_file_paths="shard")
+        position = pl.col("shard").replace_strict(paths, range(len(paths)), return_dtype=pl.Int64)
+        return sections.with_columns(position).select(*PLACES).collect()
 
     def is_whole(self, snapshot: Snapshot) -> bool:
         return all(path.exists() for asset in snapshot.shards for path in self.paths(snapshot, asset))

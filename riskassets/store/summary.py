@@ -4,7 +4,6 @@ from pathlib import Path
 
 import polars as pl
 
-from riskassets.store.publish import publishable
 from riskassets.store.snapshots import RELEASE
 from riskassets.store.warehouse import Warehouse
 
@@ -14,7 +13,7 @@ _NOT_READ = {"not_required": "give no risk factors", "by_reference": "only refer
 
 
 def summary(warehouse: Warehouse) -> list[str]:
-    releases = publishable(warehouse)
+    releases = warehouse.publishable()
     if not releases:
         return ["The warehouse has no filings.", f"Published: {warehouse.database}"]
 

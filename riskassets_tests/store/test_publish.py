@@ -8,8 +8,8 @@ import pytest
 
 from riskassets.errors import UserError
 from riskassets.store.dictionary import data_dictionary
-from riskassets.store.publish import publish
-from riskassets.store.schema import TABLES, VERDICTS
+from riskassets.store.publish import ASSET_OF_TABLE, publish
+from riskassets.store.schema import TABLES
 from riskassets.store.snapshots import RELEASE
 from riskassets.store.views import VIEWS
 from riskassets.store.warehouse import Warehouse
@@ -45,7 +45,7 @@ def test_every_table_and_column_has_a_comment_and_every_key_is_unique(sample_war
     for table in TABLES:
         sql = f"select count(*), count(distinct row({', '.join(table.key)})) from {table.name}"
         [(rows, keys)] = query(sample_warehouse, sql)
-        assert rows == keys and (rows or table is VERDICTS), table.name
+        assert rows == keys and (rows or table.name not in ASSET_OF_TABLE), table.name
 
 
 def test_the_file_is_read_only_and_in_the_format_of_duckdb_1(sample_warehouse):
@@ -57,8 +57,9 @@ def test_the_file_is_read_only_and_in_the_format_of_duckdb_1(sample_warehouse):
 @pytest.mark.skipif("DUCKDB_1_PYTHON" not in os.environ, reason="DUCKDB_1_PYTHON names a Python with DuckDB 1.x")
 def test_a_duckdb_1_client_reads_every_table_and_view(sample_warehouse):
     script = "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); print(duckdb.__version__)\n"
-    filled = [table for table in (*TABLES, *VIEWS) if table is not VERDICTS]
-    script += "\n".join(f"assert db.sql('from {table.name}').fetchall()" for table in filled)
+    for table in (*TABLES, *VIEWS):
+        [(rows,)] = query(sample_warehouse, f"select count(*) from {table.name}")
+        script += f"assert len(db.sql('from {table.name}').fetchall()) == {rows}\n"
     file = sample_warehouse / "riskassets.duckdb"
     assert subprocess.check_output([os.environ["DUCKDB_1_PYTHON"], "-c", script, file]).startswith(b"1.")
 
