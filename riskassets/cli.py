@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from riskassets.commands.discover import discover
 from riskassets.commands.options import PATH, warehouse_option
 from riskassets.errors import UserError
 
@@ -161,12 +162,21 @@ def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing
 @click.option(
     "--work", type=PATH, default="build/training", show_default=True, metavar="DIR", help="For finished steps."
 )
-@click.option("--teacher", is_flag=True, help="Also learn from a transformer. Slow; needs a C++ compiler.")
-def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: bool) -> None:
-    """Train the shipped model and its calibration from scratch."""
+@click.option(
+    "--teacher",
+    default="sentence-transformers/all-mpnet-base-v2",
+    show_default=True,
+    metavar="MODEL",
+    help="The transformer to fine-tune and learn from. It must have uncased BERT's words.",
+)
+def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str) -> None:
+    """Train the shipped model and its calibration from scratch. It takes minutes on a GPU, and days without."""
     from riskassets.commands.retrain import retrain
 
     retrain(corpus, labels, output, work, teacher)
+
+
+cli.add_command(discover)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import dagster as dg
 from riskassets.defs.analysis import analysis_assets
 from riskassets.defs.automation import daily_schedule, publish_when_idle, show_shipped_calibration
 from riskassets.defs.calibration import calibration_assets, external_assets
+from riskassets.defs.discovery import discovery_assets, discovery_jobs
 from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job, review_job
 from riskassets.defs.publishing import duckdb_file
 from riskassets.defs.resources import LanguageModel, WarehouseFolder
@@ -14,8 +15,16 @@ from riskassets.defs.review import review_assets
 from riskassets.defs.yearly import yearly_assets
 
 defs = dg.Definitions(
-    assets=[*external_assets, *calibration_assets, *review_assets, *yearly_assets, *analysis_assets, duckdb_file],
-    jobs=[backfill_job, daily_job, publish_job, calibrate_job, review_job],
+    assets=[
+        *external_assets,
+        *calibration_assets,
+        *review_assets,
+        *yearly_assets,
+        *analysis_assets,
+        *discovery_assets,
+        duckdb_file,
+    ],
+    jobs=[backfill_job, daily_job, publish_job, calibrate_job, review_job, *discovery_jobs],
     schedules=[daily_schedule],
     sensors=[publish_when_idle, show_shipped_calibration],
     resources={

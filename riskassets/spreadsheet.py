@@ -1,9 +1,9 @@
-"""Reading the tables that users bring: CSV and TSV as people and spreadsheets save them."""
+"""Reading CSV and TSV as people and spreadsheets save them, and writing CSV that is safe to open."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,7 @@ HEADER_WITHIN_LINES = 50
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 DELIMITERS = ",;\t|"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,21 @@ def read_text(path: Path) -> str:
     if text is None or "\0" in str(text):
         raise UserError(f"{path} is not text; save it as CSV UTF-8")
     return str(text)
+
+
+def as_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str] = ()) -> bytes:
+    """An unknown number is an empty cell. The byte order mark makes Excel read UTF-8."""
+
+    def inert(value: object) -> object:
+        is_formula = isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in "\t\r\n")
+        return f"'{value}" if value and is_formula else value
+
+    text = io.StringIO()
+    # All text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside a cell.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows(filter(None, [list(rows[0]) if rows else columns]))
+    writer.writerows([inert(value) for value in row.values()] for row in rows)
+    return text.getvalue().encode("utf-8-sig")
 
 
 def _find_header(lines: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:

@@ -1,17 +1,13 @@
 """Templates, the filters that they format with, and CSV."""
 
-import csv
-import io
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
 from functools import cache
 from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from riskassets.explorer.address import link
-from riskassets.explorer.published import Row
 
 HEAT_STEPS = {
     "prevalence": (0, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85),
@@ -37,7 +33,6 @@ _LABELS = {  # the shipped names that do not read as words
     "anti_corruption": "Anti-corruption",
     "anti_takeover": "Anti-takeover",
 }
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 @cache
@@ -74,20 +69,6 @@ def colour(risk_class: str | None) -> str:
 
 def width(value: float, largest: float) -> float:
     return math.ceil(1000 * value / largest) / 10 if largest else 0
-
-
-def as_csv(rows: Sequence[Row]) -> bytes:
-    """An unknown number is an empty cell. The byte order mark makes Excel read UTF-8."""
-
-    def inert(value: object) -> object:
-        is_formula = isinstance(value, str) and (value.lstrip().startswith(_FORMULA_STARTS) or value[:1] in "\t\r\n")
-        return f"'{value}" if value and is_formula else value
-
-    text = io.StringIO()
-    # All text is quoted, so that a spreadsheet which splits at semicolons finds no formula inside a cell.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerows([*map(list, rows[:1]), *([inert(value) for value in row.values()] for row in rows)])
-    return text.getvalue().encode("utf-8-sig")
 
 
 templates = Environment(

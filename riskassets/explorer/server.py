@@ -20,7 +20,8 @@ from riskassets.explorer.address import Address
 from riskassets.explorer.pages import changes, company, filing, lists, market, risk
 from riskassets.explorer.pages.common import Page, site
 from riskassets.explorer.published import Published, Reader
-from riskassets.explorer.rendering import as_csv, templates
+from riskassets.explorer.rendering import templates
+from riskassets.spreadsheet import as_csv
 
 HOST = "127.0.0.1"
 HEADERS = {

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from riskassets.store.columns import CIK, FACTOR_NO, FILING_ID, FILING_YEAR, RISK_TYPE, SENTENCE_NO, Column, Table
+from riskassets.store.discovery_tables import FACTOR_TOPICS, TOPICS
 
 STATUSES = ("found", "not_required", "by_reference", "failed")
 ROLES = ("intro", "summary", "heading", "caption", "body")
@@ -260,6 +261,8 @@ TABLES = (
     COMPANY_RISK_COUNTS,
     RISK_CHANGES,
     SIMILAR_FILINGS,
+    TOPICS,
+    FACTOR_TOPICS,
     INDUSTRY_GROUPS,
     CHECK_RESULTS,
     VERSIONS,

@@ -1,0 +1,63 @@
+"""The methods and their options, which drive both the command line and the assets. It imports none of them.
+
+A method is the module of its name, with `discover(texts, tools, **options) -> Discovery`. One that can use an LLM
+also has `estimate(texts, tools, **options) -> Usage`.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+import click
+from click import IntRange
+
+PATH = click.Path(path_type=Path, resolve_path=True)
+
+
+def option(name: str, kind: Any, default: Any, help: str) -> click.Option:
+    """`kind` is bool for a flag, or a type of click's."""
+    if kind is bool:
+        return click.Option([name], is_flag=True, default=default, help=help)
+    return click.Option([name], type=kind, default=default, help=help, show_default=True)
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    summary: str
+    options: tuple[click.Option, ...] = ()
+    llm: Literal["unused", "optional", "needed"] = "unused"
+
+    @property
+    def identifier(self) -> str:
+        return self.name.replace("-", "_")
+
+    @property
+    def asset(self) -> str:
+        return f"topics_{self.identifier}"
+
+    @property
+    def job(self) -> str:
+        return f"discover_{self.identifier}"
+
+    def load(self) -> ModuleType:
+        return import_module(f"riskassets.discovery.{self.identifier}")
+
+
+SHARED_OPTIONS = (
+    option("--texts", PATH, None, "A CSV with a text column, to read instead of the warehouse's risk factors."),
+    option("--first-year", IntRange(1990, 2100), None, "Leave out filings before this year."),
+    option("--last-year", IntRange(1990, 2100), None, "Leave out filings after this year."),
+    option("--output", PATH, None, "The folder for the results.  [default: under discovery/ in the warehouse]"),
+    option("--seed", IntRange(0, 2**32 - 1), 0, "The same seed gives the same topics."),
+)
+
+METHODS: tuple[Method, ...] = (
+    Method(
+        "lda",
+        "Topics as words that occur together, by latent Dirichlet allocation.",
+        (option("--topics", IntRange(2, 1000), None, "How many to find.  [default: by the number of texts]"),),
+    ),
+)
