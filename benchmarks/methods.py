@@ -2,7 +2,7 @@
 
 usage: methods.py CORPUS --shared DIR --work DIR --plot FILE [--skip METHOD...]
 
-The fine-tuned MiniLM is the first teacher of `riskassets retrain --teacher`. It is trained in --work if not there.
+The fine-tuned MiniLM has our labels and context. It is trained in --work if not there, which needs a GPU or a day.
 """
 
 import argparse
@@ -19,19 +19,19 @@ from sentence_transformers import SentenceTransformer
 from threadpoolctl import threadpool_limits
 from transformers import pipeline
 
+from riskassets.devices import PRECISION
 from riskassets.risks.calibration import shipped_calibration
 from riskassets.risks.context import context_spans
 from riskassets.risks.keywords import keyword_scores, list_embeddings
 from riskassets.risks.model import shipped_model
-from riskassets.training.fitting import predict
+from riskassets.training.fitting import Schedule, predict
 from riskassets.training.labels import is_held_out, of_companies, read_excerpts
-from riskassets.training.networks import PRECISION
-from riskassets.training.recipe import Recipe
-from riskassets.training.student import STUDENT_BASE
+from riskassets.training.recipe import GENERAL_ENCODER, Recipe
 
 BART_PAIRS = {True: 80, False: 520}  # a whole sentence would take 80 passes of a large model
 HYPOTHESIS = "This is about {}."
 TUNING_SENTENCES = 6000
+MINILM = Schedule(epochs=3, batch=256, encoder_rate=2.5e-4, reader_rate=1.5e-3)
 Scorer = Callable[[pl.DataFrame], np.ndarray]
 calibration = shipped_calibration()
 keyword_lists = calibration.keyword_lists.partition_by("risk_type", maintain_order=True)
@@ -69,7 +69,7 @@ def keyword_regex(sentences: pl.DataFrame) -> np.ndarray:
 
 
 def cosine() -> Scorer:
-    encoder = SentenceTransformer(STUDENT_BASE, device="cpu", model_kwargs={"dtype": PRECISION})
+    encoder = SentenceTransformer(GENERAL_ENCODER, device="cpu", model_kwargs={"dtype": PRECISION})
     lists = encoder.encode([", ".join(words["keyword"]) for words in keyword_lists])
     return lambda sentences: encoder.encode(sentences["text"].to_list()) @ lists.T
 
@@ -103,7 +103,7 @@ def measured(find: Scorer, dev: pl.DataFrame) -> tuple[float, float]:
 
 
 def fine_tuned(recipe: Recipe, held_out: pl.DataFrame) -> Scorer:
-    network = recipe.first_teacher()
+    network = recipe.teacher(MINILM)
     threshold = best_threshold(predict(network, recipe.lessons(held_out))[0].numpy(), truth(held_out))
     return lambda sentences: predict(network, recipe.lessons(sentences))[0].numpy() >= threshold
 
@@ -145,14 +145,14 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     threadpool_limits(1)
-    recipe = Recipe(args.corpus, args.shared / "labels/train.jsonl.gz", args.work)
+    recipe = Recipe(args.corpus, args.shared / "labels/train.jsonl.gz", args.work, GENERAL_ENCODER)
     dev, train = read_excerpts(args.shared / "labels/dev.jsonl.gz"), recipe.excerpts
     tuning, held_out = train.sample(TUNING_SENTENCES, seed=0), train.filter(of_companies(train, is_held_out))
     methods = {
         "Keyword regex": lambda: measured(thresholded(keyword_regex, tuning), dev),
         "Cosine to keyword lists": lambda: measured(thresholded(cosine(), tuning), dev),
         "BART-MNLI zero-shot": lambda: bart(dev),
-        "Fine-tuned MiniLM-L12": lambda: measured(fine_tuned(recipe, held_out), dev),
+        "Fine-tuned MiniLM": lambda: measured(fine_tuned(recipe, held_out), dev),
         "riskassets": lambda: measured(ours(), dev),
     }
     results = {}

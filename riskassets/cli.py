@@ -10,6 +10,7 @@ import click
 from riskassets.commands.discover import discover
 from riskassets.commands.options import PATH, warehouse_option
 from riskassets.errors import UserError
+from riskassets.training import TEACHER_BASE
 
 if TYPE_CHECKING:
     from riskassets.store.warehouse import Warehouse
@@ -164,7 +165,7 @@ def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing
 )
 @click.option(
     "--teacher",
-    default="sentence-transformers/all-mpnet-base-v2",
+    default=TEACHER_BASE,
     show_default=True,
     metavar="MODEL",
     help="The transformer to fine-tune and learn from. It must have uncased BERT's words.",

@@ -1,1 +1,3 @@
-"""Training the shipped model. Needs the `train` extra; nothing else in the package imports torch."""
+"""Training the shipped model. Needs the `train` extra."""
+
+TEACHER_BASE = "sentence-transformers/all-mpnet-base-v2"

@@ -11,8 +11,6 @@ from riskassets.sections import extract_section
 from riskassets.sections.tables import sections_table, sentences_table
 from riskassets.training.labels import sentence_hash
 
-NOVEL_SHARE = 0.5
-
 
 def read_corpus(corpus: Path) -> pl.DataFrame:
     """Captions and body of every filing in the corpus's manifests. `filing_id` is its path within the corpus."""
@@ -27,11 +25,11 @@ def read_corpus(corpus: Path) -> pl.DataFrame:
     return sentences.with_columns(hash=pl.Series([sentence_hash(text) for text in sentences["text"]]))
 
 
-def novel_factors(sentences: pl.DataFrame, seen: Iterable[str]) -> pl.DataFrame:
-    """Risk factors with enough sentences that neither `seen` nor an earlier factor has: filings repeat themselves."""
+def novel_factors(sentences: pl.DataFrame, seen: Iterable[str], share: float) -> pl.DataFrame:
+    """Risk factors with a `share` of sentences that are neither `seen` nor in an earlier factor."""
     seen, kept = set(seen), []
     for factor, hashes in sentences.group_by("factor", maintain_order=True).agg("hash").iter_rows():
-        if len(set(hashes) - seen) >= NOVEL_SHARE * len(hashes):
+        if len(set(hashes) - seen) >= share * len(hashes):
             kept.append(factor)
             seen.update(hashes)
     return sentences.filter(pl.col("factor").is_in(kept))
@@ -41,4 +39,4 @@ def with_added_labels(sentences: pl.DataFrame, added: pl.DataFrame) -> pl.DataFr
     """The sentences that `added` labels, each in the risk factor where most of its neighbours are labelled too."""
     labelled = sentences.drop("types", "primary_type").join(added, on=["cik", "hash"], maintain_order="left")
     fullest_first = labelled.sort(-pl.len().over("factor").cast(pl.Int64), maintain_order=True)
-    return novel_factors(fullest_first, seen=())
+    return novel_factors(fullest_first, seen=(), share=0.5)

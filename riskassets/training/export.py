@@ -17,12 +17,12 @@ from torch import Tensor, nn
 from riskassets.risks.context import SPANS
 from riskassets.risks.model import ENCODER_FILE, READER_FILE
 from riskassets.training.networks import READING_SIZE, ContextReader
-from riskassets.training.student import DILATIONS, GIST_LAYER, STUDENT_BASE, WIDTH, ConvEncoder
+from riskassets.training.student import DILATIONS, GIST_LAYER, WIDTH, ConvEncoder
 
 # Normalised values are kept from -7 to 16, the most that one of 256 can be. Cutting them at 6 cost a point of F1.
 STEP, ZERO = np.float32(1 / 11), np.uint8(79)
 WEIGHT_LEVELS = 63  # 7 bits: processors without VNNI would overflow on 8
-CREDIT = f"Token table and vocabulary derive from {STUDENT_BASE} (Apache-2.0). Trained on model-labelled sentences."
+CREDIT = "Derives from all-MiniLM-L6-v2 and all-mpnet-base-v2 (Apache-2.0). Trained on model-labelled sentences."
 
 
 class Graph:
@@ -62,7 +62,7 @@ class Graph:
 
 
 def _array(parameter: Tensor) -> np.ndarray:
-    return parameter.detach().float().numpy()
+    return parameter.detach().float().cpu().numpy()
 
 
 def _quantised(rows: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,8 @@ def export_reader(reader: ContextReader, types: Sequence[str], folder: Path) -> 
     own, around = g.linear("embeddings", reader.own), g.linear("context", reader.around)
     both = g("Concat", own, around, axis=1)
     gated = g("Mul", g("Sigmoid", g.linear(both, reader.gate)), around)
-    reading = g("Add", g("Add", own, gated), g("Gelu", g.linear(both, reader.mix)), name="reading")
+    mixed = g("Add", g("Add", own, gated), g("Gelu", g.linear(both, reader.mix)))
+    reading = g("Add", mixed, g.linear(g("Gelu", g.linear(mixed, reader.widen)), reader.narrow), name="reading")
     g("Identity", g.linear(reading, reader.mention), name="mention")
     g("Identity", g.linear(reading, reader.primary), name="primary")
     sizes = {"embeddings": WIDTH, "context": WIDTH * len(SPANS), "reading": READING_SIZE}

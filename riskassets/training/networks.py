@@ -8,18 +8,11 @@ from torch.nn import functional
 
 from riskassets.risks.context import SPANS
 
-GENERAL_SIZE = 128  # the part of the embedding that imitates a general sentence encoder
 READING_SIZE = 384
-# bfloat16 is several times faster where the processor has it, and several times slower where it does not.
-PRECISION = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
-
-
-def fast_arithmetic() -> torch.autocast:
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.bfloat16 == PRECISION)
 
 
 class ContextReader(nn.Module):
-    """A sentence's embedding and those around it in; a reading of it, and its logits as a primary type, out."""
+    """A sentence's embedding and those around it in; its logits as a mention and as a primary type out."""
 
     def __init__(self, size: int, types: int) -> None:
         super().__init__()
@@ -27,6 +20,8 @@ class ContextReader(nn.Module):
         self.around = nn.Linear(size * len(SPANS), READING_SIZE, bias=False)
         self.gate = nn.Linear(2 * READING_SIZE, READING_SIZE)
         self.mix = nn.Linear(2 * READING_SIZE, READING_SIZE)
+        self.widen = nn.Linear(READING_SIZE, 2 * READING_SIZE)
+        self.narrow = nn.Linear(2 * READING_SIZE, READING_SIZE)
         self.dropout = nn.Dropout(0.1)
         self.mention = nn.Linear(READING_SIZE, types)
         self.primary = nn.Linear(READING_SIZE, types)
@@ -37,11 +32,12 @@ class ContextReader(nn.Module):
         both = self.dropout(torch.cat([own, around], 1))
         # The gate lets a sentence that names no threat refuse the type of its caption.
         reading = own + self.gate(both).sigmoid() * around + functional.gelu(self.mix(both))
-        return reading, self.primary(self.dropout(reading))
+        reading = reading + self.narrow(self.dropout(functional.gelu(self.widen(reading))))
+        return self.mention(reading).float(), self.primary(reading).float()
 
 
 class RiskNetwork(nn.Module):
-    """An encoder, which turns a list of sentences' token ids into embeddings, with its reader."""
+    """An encoder, which turns lessons into an embedding for each sentence, with its reader."""
 
     def __init__(self, encoder: nn.Module, size: int, types: int) -> None:
         super().__init__()
@@ -49,9 +45,8 @@ class RiskNetwork(nn.Module):
         self.reader = ContextReader(size, types)
 
     def read(self, embeddings: Tensor, spans: Tensor) -> tuple[Tensor, Tensor]:
-        """Mention logits and primary-type logits."""
-        sums = functional.pad(embeddings.cumsum(0), (0, 0, 1, 0))
-        start, end = spans.unbind(2)
-        context = (sums[end] - sums[start]) / (end - start).clamp(min=1).unsqueeze(2)
-        reading, primary = self.reader(embeddings, context.flatten(1))
-        return self.reader.mention(self.reader.dropout(reading)).float(), primary.float()
+        """`spans` count from each sentence's own row."""
+        rows = torch.arange(len(spans), device=spans.device)
+        places, (start, end) = rows - rows[:, None, None], spans.unsqueeze(3).unbind(2)
+        context = ((places >= start) & (places < end)).float() @ embeddings / (end - start).clamp(min=1)
+        return self.reader(embeddings, context.flatten(1))

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,11 @@ import polars as pl
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor
+from tqdm import trange
+from transformers import AutoTokenizer
 
 from riskassets.atomic import replacing
+from riskassets.devices import DEVICE
 from riskassets.risks.calibration import CALIBRATION_FILE
 from riskassets.risks.context import context_spans
 from riskassets.risks.keywords import keywords_from_verdicts
@@ -21,17 +24,21 @@ from riskassets.risks.learning import calibrate
 from riskassets.risks.model import Model
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.risks.verdicts import Evidence
-from riskassets.training import corpus, labels
+from riskassets.training import TEACHER_BASE, corpus, labels
 from riskassets.training.export import export_encoder, export_reader
-from riskassets.training.fitting import Lessons, Schedule, embed, fit, predict
-from riskassets.training.networks import GENERAL_SIZE, RiskNetwork
-from riskassets.training.student import STUDENT_BASE, general_embeddings, new_student
-from riskassets.training.teacher import new_teacher
+from riskassets.training.fitting import READING_BATCH, Schedule, fit, predict
+from riskassets.training.garbling import Garbler
+from riskassets.training.lessons import Lessons
+from riskassets.training.networks import RiskNetwork
+from riskassets.training.student import new_student, principal_components
+from riskassets.training.teacher import Transformer, new_teacher
 
-TEACHER_FIRST = Schedule(epochs=2, batch=40, encoder_rate=1.5e-4, reader_rate=1.5e-3)
-TEACHER_SECOND = Schedule(epochs=2, batch=64, encoder_rate=1.2e-4, reader_rate=1e-3)
-STUDENT_FIRST = Schedule(epochs=3, batch=128, encoder_rate=2e-3, reader_rate=2e-3, word_dropout=0.05)
-STUDENT_SECOND = Schedule(epochs=4, batch=128, encoder_rate=1.5e-3, reader_rate=1.5e-3, word_dropout=0.1)
+GENERAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # gives the student its words, and half of its embedding
+GENERAL_SIZE = 128
+TEACHER = Schedule(epochs=3, batch=256, encoder_rate=1e-4, reader_rate=7e-4)
+STUDENT = Schedule(epochs=4, batch=1024, encoder_rate=2.5e-3, reader_rate=2e-3, alone=0.25)
+TRUE_COPIES, GARBLED_COPIES = 2, 8
+NOVEL_SHARE = 0.25  # of an unlabelled risk factor's sentences, for it to be worth teaching
 TEACHER_SHARE = 0.5  # of the target for a sentence that has a label too
 VERIFIED_BY = "model-labelled sentences of companies held out of training"
 log = logging.getLogger(__name__)
@@ -44,7 +51,7 @@ class Recipe:
     corpus_folder: Path
     excerpts_file: Path
     work: Path
-    with_teacher: bool = False
+    teacher_base: str = TEACHER_BASE
     taxonomy: pl.DataFrame = field(default_factory=shipped_taxonomy)
 
     def run(self, output: Path) -> None:
@@ -52,61 +59,41 @@ class Recipe:
         self.write_calibration(output)
 
     def export(self, student: RiskNetwork, output: Path) -> None:
-        vocabulary = self.tokenizer.get_vocab()
         output.mkdir(parents=True, exist_ok=True)
-        export_encoder(student.encoder, sorted(vocabulary, key=vocabulary.__getitem__), output)
+        export_encoder(student.encoder, self.vocabulary, output)
         export_reader(student.reader, self.types, output)
 
-    def first_teacher(self) -> RiskNetwork:
-        def teach(network: RiskNetwork) -> None:
-            fit(network, self.lessons(trainable(self.excerpts)), TEACHER_FIRST)
-
-        return self._trained("first-teacher", new_teacher, teach)
-
-    def teacher(self) -> RiskNetwork:
-        def teach(network: RiskNetwork) -> None:
-            network.load_state_dict(self.first_teacher().state_dict())
-            fit(network, self.lessons(trainable(self.labelled)), TEACHER_SECOND)
-
-        return self._trained("teacher", new_teacher, teach)
-
-    def first_student(self) -> RiskNetwork:
-        """It learns the language of filings from a general encoder, and risks from the excerpts."""
-
-        def teach(network: RiskNetwork) -> None:
-            sentences = self._with_unlabelled(self.excerpts)
-            lessons = self.lessons(sentences)
-            lessons.general = self._kept("general", lambda: general_embeddings(sentences["text"].to_list()))
-            fit(network, lessons, STUDENT_FIRST)
-
-        return self._trained("first-student", new_student, teach)
+    def teacher(self, schedule: Schedule = TEACHER) -> RiskNetwork:
+        torch.manual_seed(0)
+        network = new_teacher(self.teacher_base, self.vocabulary, len(self.types))
+        return self._trained("teacher", network, lambda: self.lessons(trainable(self.labelled)), schedule)
 
     def student(self) -> RiskNetwork:
-        def teach(network: RiskNetwork) -> None:
-            network.load_state_dict(self.first_student().state_dict())
-            lessons = self.distilled_lessons() if self.with_teacher else self.lessons(trainable(self.labelled))
-            # The general part of the embedding is held to what it has learned.
-            lessons.general = embed(network, lessons)[:, -GENERAL_SIZE:]
-            fit(network, lessons, STUDENT_SECOND)
+        torch.manual_seed(0)
+        network = new_student(self.token_table, len(self.types))
+        return self._trained("student", network, lambda: self._kept("taught", self.taught_lessons), STUDENT)
 
-        return self._trained("distilled-student" if self.with_teacher else "student", new_student, teach)
-
-    def distilled_lessons(self) -> Lessons:
-        sentences = self._with_unlabelled(self.labelled)
-        lessons = self.lessons(sentences)
-        mentions, primary = self._kept("taught", lambda: predict(self.teacher(), lessons))
-
-        def blended(label: Tensor, taught: Tensor) -> Tensor:
-            return torch.where(label.isnan(), taught, torch.lerp(label, taught, TEACHER_SHARE))
-
-        lessons.mentions, lessons.primary = blended(lessons.mentions, mentions), blended(lessons.primary, primary)
-        lessons.primary[torch.tensor((sentences["role"] != "caption").to_numpy())] = torch.nan
-        return lessons
+    def taught_lessons(self) -> Lessons:
+        """The corpus and garbled copies of it, with the teacher's answers and the general encoder's embeddings."""
+        sentences, teacher = self._with_unlabelled(), self.teacher()
+        given, garbled = self.lessons(sentences), Garbler(self.vocabulary, self.token_table)
+        is_body = torch.tensor((sentences["role"] != "caption").to_numpy(), device=DEVICE)
+        copies = []
+        for number in trange(1 + GARBLED_COPIES, unit="copy"):
+            copy = replace(given, tokens=garbled(given.tokens) if number else given.tokens)
+            copy.mentions, copy.primary = predict(teacher, copy)
+            copy.primary[is_body] = torch.nan
+            copy.general = self.general.read_alone(copy.tokens, READING_BATCH)
+            copies.append(copy)
+        true = copies[0]
+        true.mentions, true.primary = _blended(given.mentions, true.mentions), _blended(given.primary, true.primary)
+        taught = Lessons.joined([true] * TRUE_COPIES + copies[1:])
+        return replace(taught, general=principal_components(taught.general, GENERAL_SIZE))
 
     def write_calibration(self, output: Path) -> None:
         """Every labelled sentence is a verdict, yes or no, on every type."""
         sentences = self.labelled
-        answers = self.lessons(sentences).mentions.numpy().astype(np.int8)
+        answers = self.lessons(sentences).mentions.cpu().numpy().astype(np.int8)
         held_out = labels.of_companies(sentences, labels.is_held_out).to_numpy()
         given_by = [VERIFIED_BY] * len(self.types)
         evidence = Evidence(sentences["text"].to_list(), context_spans(sentences), answers, held_out, given_by)
@@ -122,7 +109,20 @@ class Recipe:
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer.from_pretrained(STUDENT_BASE)
+        return AutoTokenizer.from_pretrained(GENERAL_ENCODER).backend_tokenizer
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        ids = self.tokenizer.get_vocab()
+        return sorted(ids, key=ids.__getitem__)
+
+    @cached_property
+    def general(self) -> Transformer:
+        return Transformer(GENERAL_ENCODER, self.vocabulary).to(DEVICE)
+
+    @property
+    def token_table(self) -> Tensor:
+        return self.general.model.get_input_embeddings().weight
 
     @cached_property
     def excerpts(self) -> pl.DataFrame:
@@ -139,22 +139,19 @@ class Recipe:
         added = corpus.with_added_labels(self.unlabelled, labels.read_hashed_labels(labels.ADDED_LABELS))
         return pl.concat([self.excerpts, added])
 
-    def _with_unlabelled(self, labelled: pl.DataFrame) -> pl.DataFrame:
-        unseen = corpus.novel_factors(trainable(self.unlabelled), seen=labelled["hash"])
+    def _with_unlabelled(self) -> pl.DataFrame:
+        unseen = corpus.novel_factors(trainable(self.unlabelled), self.labelled["hash"], NOVEL_SHARE)
         after_labelled = pl.col("factor") + (self.unlabelled["factor"].max() or 0) + 1
-        return pl.concat([trainable(labelled), unseen.with_columns(after_labelled)])
+        return pl.concat([trainable(self.labelled), unseen.with_columns(after_labelled)])
 
     def _trained(
-        self, name: str, new: Callable[[int], RiskNetwork], teach: Callable[[RiskNetwork], None]
+        self, name: str, network: RiskNetwork, lessons: Callable[[], Lessons], schedule: Schedule
     ) -> RiskNetwork:
-        torch.manual_seed(0)
-        network = new(len(self.types))
-
         def weights() -> dict[str, Tensor]:
-            teach(network)
+            fit(network, lessons(), schedule)
             return network.state_dict()
 
-        network.load_state_dict(self._kept(name, weights))
+        network.to(DEVICE).load_state_dict(self._kept(name, weights))
         return network
 
     def _kept(self, name: str, make: Callable[[], Any]) -> Any:
@@ -164,7 +161,11 @@ class Recipe:
             made = make()
             with replacing(path) as draft:
                 torch.save(made, draft)
-        return torch.load(path, weights_only=False)
+        return torch.load(path, DEVICE, weights_only=False)
+
+
+def _blended(label: Tensor, taught: Tensor) -> Tensor:
+    return torch.where(label.isnan(), taught, torch.lerp(label, taught, TEACHER_SHARE))
 
 
 def _without_dev(sentences: pl.DataFrame) -> pl.DataFrame:

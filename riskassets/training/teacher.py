@@ -1,68 +1,56 @@
-"""The teacher: a transformer that is too slow to ship, fine-tuned on the labels."""
+"""Transformers that are too slow to ship: the teacher, which is fine-tuned on the labels, and the general encoder."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import torch
-from sentence_transformers import SentenceTransformer
 from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer
 
-from riskassets.training.fitting import MAX_TOKENS
+from riskassets.devices import DEVICE, fast_arithmetic
+from riskassets.training.lessons import Lessons, Tokens, runs
 from riskassets.training.networks import RiskNetwork
 
-TEACHER_BASE = "sentence-transformers/all-MiniLM-L12-v2"
+WINDOW = 256  # tokens of a risk factor that the teacher reads at once
 
 
-class PackedEncoder(nn.Module):
-    """A sentence-transformers BERT with mean pooling, fed rows of several sentences that cannot see each other.
+class Transformer(nn.Module):
+    """A pretrained encoder with BERT's words, in any order. A sentence's embedding is the mean of its tokens."""
 
-    With no padding to speak of and one compiled shape, it trains twice as fast on a CPU.
-    """
-
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, vocabulary: list[str]) -> None:
         super().__init__()
-        no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-        model: Any = SentenceTransformer(
-            name, device="cpu", config_kwargs=no_dropout, model_kwargs={"attn_implementation": "eager"}
-        )
-        self.bert: Any = model[0].auto_model
-        self.bert.get_input_embeddings().requires_grad_(False)
-        for layer in self.bert.encoder.layer:
-            layer.compile()
+        self.model: Any = AutoModel.from_pretrained(name, attention_probs_dropout_prob=0.0)
+        self.model.get_input_embeddings().requires_grad_(False)
+        tokenizer: Any = AutoTokenizer.from_pretrained(name)
+        marks = {"[CLS]": tokenizer.cls_token, "[SEP]": tokenizer.sep_token}
+        own_ids = tokenizer.convert_tokens_to_ids([marks.get(token, token) for token in vocabulary])
+        self.own_ids, self.padding = torch.tensor(own_ids, device=DEVICE), tokenizer.pad_token_id
 
-    def forward(self, tokens: Sequence[Tensor]) -> Tensor:
-        lengths = torch.tensor([len(ids) for ids in tokens])
-        starts, rows = _pack(lengths.tolist())
-        owner = torch.arange(len(tokens)).repeat_interleave(lengths)
-        position = torch.arange(len(owner)) - (lengths.cumsum(0) - lengths)[owner]
-        place = torch.tensor(starts)[owner] + position
+    def forward(self, lessons: Lessons) -> Tensor:
+        """Each sentence is read together with its neighbours in the risk factor."""
+        windows: list[int] = []
+        for length, opens in zip(lessons.tokens.lengths.tolist(), lessons.opens_factor.tolist(), strict=True):
+            if opens or windows[-1] + length > WINDOW:
+                windows.append(0)
+            windows[-1] += length
+        return self.read(lessons.tokens, torch.tensor(windows, device=DEVICE))
 
-        def laid_out(values: Tensor, empty: int) -> Tensor:
-            return torch.full((rows * MAX_TOKENS,), empty).index_copy(0, place, values.long()).view(rows, MAX_TOKENS)
+    def read(self, tokens: Tokens, windows: Tensor) -> Tensor:
+        width = int(windows.max())
+        places = runs(width * torch.arange(len(windows), device=DEVICE), windows)
+        ids = torch.full((len(windows) * width,), self.padding, device=DEVICE)
+        ids[places] = self.own_ids[tokens.ids]
+        mask = torch.arange(width, device=DEVICE) < windows[:, None]
+        states = self.model(ids.view(-1, width), attention_mask=mask.long()).last_hidden_state
+        return tokens.pooled(states.flatten(0, 1)[places], "mean")
 
-        owners = laid_out(owner, -1)
-        hidden = -1e4 * (owners[:, None, :, None] != owners[:, None, None, :])
-        states = self.bert.embeddings(laid_out(torch.cat(list(tokens)), 0), position_ids=laid_out(position, 0))
-        for layer in self.bert.encoder.layer:
-            for rowwise in (states, hidden):
-                torch._dynamo.mark_dynamic(rowwise, 0)
-            states = layer(states, hidden)
-        sums = torch.zeros(len(tokens), states.shape[2]).index_add(0, owner, states.flatten(0, 1)[place].float())
-        return sums / lengths.unsqueeze(1)
-
-
-def _pack(lengths: list[int]) -> tuple[list[int], int]:
-    """First fit, longest first: where each sentence starts, and the number of rows (two at least)."""
-    used, starts = [0, 0], [0] * len(lengths)
-    for sentence in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
-        row = next((row for row, size in enumerate(used) if size + lengths[sentence] <= MAX_TOKENS), len(used))
-        if row == len(used):
-            used.append(0)
-        starts[sentence] = row * MAX_TOKENS + used[row]
-        used[row] += lengths[sentence]
-    return starts, len(used)
+    @torch.no_grad()
+    def read_alone(self, tokens: Tokens, batch: int) -> Tensor:
+        order = tokens.lengths.argsort()
+        with fast_arithmetic():
+            parts = [self.read(part, part.lengths) for part in map(tokens.take, order.split(batch))]
+        return nn.functional.normalize(torch.cat(parts))[order.argsort()]
 
 
-def new_teacher(types: int, base: str = TEACHER_BASE) -> RiskNetwork:
-    encoder = PackedEncoder(base)
-    return RiskNetwork(encoder, encoder.bert.config.hidden_size, types)
+def new_teacher(name: str, vocabulary: list[str], types: int) -> RiskNetwork:
+    encoder = Transformer(name, vocabulary)
+    return RiskNetwork(encoder, encoder.model.config.hidden_size, types)

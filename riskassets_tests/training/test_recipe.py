@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ import pytest
 
 from riskassets.filings.sources import SAMPLE_FOLDER
 from riskassets.risks.calibration import load_calibration
-from riskassets.risks.context import no_context
+from riskassets.risks.context import context_spans, no_context
 from riskassets.risks.model import Model
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.training.labels import ADDED_LABELS, is_dev, is_held_out, of_companies, read_hashed_labels
@@ -42,19 +43,34 @@ def inputs(tmp_path):
     return tmp_path / "corpus", tmp_path / "labels.jsonl"
 
 
-def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp_path):
-    torch = pytest.importorskip("torch", reason="needs the train extra")
-    from riskassets.training.networks import fast_arithmetic
-    from riskassets.training.recipe import Recipe
+@pytest.fixture
+def teacher(tmp_path):
+    """An untrained transformer, small enough for a test."""
+    transformers = pytest.importorskip("transformers", reason="needs the train extra")
+    from riskassets.training.recipe import GENERAL_ENCODER
 
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    transformers.BertModel(transformers.BertConfig(**sizes)).save_pretrained(tmp_path / "teacher")
+    transformers.AutoTokenizer.from_pretrained(GENERAL_ENCODER).save_pretrained(tmp_path / "teacher")
+    return str(tmp_path / "teacher")
+
+
+def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, teacher, tmp_path, monkeypatch):
+    from riskassets.training import recipe as settings
+    from riskassets.training.fitting import predict
+
+    monkeypatch.setattr(settings, "GARBLED_COPIES", 1)
+    monkeypatch.setattr(settings, "STUDENT", replace(settings.STUDENT, epochs=2, batch=64))
     options = ("--corpus", inputs[0], "--labels", inputs[1], "--output", tmp_path / "out", "--work", tmp_path / "work")
-    assert riskassets("retrain", *options).status == 0
-    recipe, model = Recipe(*inputs, tmp_path / "work"), Model(tmp_path / "out")
+    assert riskassets("retrain", *options, "--teacher", teacher).status == 0
+    recipe, model = settings.Recipe(*inputs, tmp_path / "work", teacher), Model(tmp_path / "out")
     assert not of_companies(recipe.labelled, is_dev).any()
-    sentences = recipe.unlabelled.head(30)
-    with torch.no_grad(), fast_arithmetic():
-        trained = recipe.student().encoder(recipe.lessons(sentences).tokens).numpy()
-    assert np.abs(model.embed(sentences["text"].to_list()) / 127 - trained).mean() < 0.02
+
+    sentences, student = recipe.unlabelled.head(30), recipe.student()
+    lessons, embeddings = recipe.lessons(sentences), model.embed(sentences["text"].to_list())
+    [(_, reading)] = model.read(embeddings, context_spans(sentences))
+    trained = predict(student, lessons)[0].logit().cpu().numpy()
+    assert np.abs(reading.mention - trained).mean() < 0.05
     calibration = load_calibration(tmp_path / "out/calibration.parquet")
     assert calibration.types == model.types and set(calibration.table["model"]) == {model.version}
     # A few steps on a few sentences are enough to learn which of the 80 types occur at all.
@@ -62,18 +78,21 @@ def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tmp
     assert model.types[reading.mention.argmax()] in ("cyberattack", "interest_rates")
 
 
-def test_a_teacher_gives_unlabelled_sentences_targets_and_leaves_labels_their_share(inputs, tmp_path, monkeypatch):
+def test_garbling_alters_words_and_keeps_each_sentence_between_its_marks():
     torch = pytest.importorskip("torch", reason="needs the train extra")
-    from riskassets.training.fitting import Schedule
-    from riskassets.training.recipe import TEACHER_SHARE, Recipe, trainable
+    from riskassets.devices import DEVICE
+    from riskassets.training.garbling import Garbler
+    from riskassets.training.lessons import Tokens
 
-    for name in ("TEACHER_FIRST", "TEACHER_SECOND"):
-        monkeypatch.setattr(f"riskassets.training.recipe.{name}", Schedule(0.3, 8, 1e-4, 1e-3))
-    monkeypatch.setattr(torch.nn.Module, "compile", lambda _: None)  # it takes minutes
-    recipe = Recipe(*inputs, tmp_path / "work", with_teacher=True)
-    labels, taught = recipe.lessons(trainable(recipe.labelled)).mentions, recipe.distilled_lessons().mentions
-    assert len(taught) > len(labels) and ((taught > 0) & (taught < 1)).all()
-    assert (taught[: len(labels)] - labels).abs().max() <= TEACHER_SHARE
+    torch.manual_seed(0)
+    vocabulary = ["[PAD]", "[CLS]", "[SEP]", ",", *["word"] * 3000]
+    lengths = torch.randint(2, 40, (500,), device=DEVICE)
+    tokens = Tokens(torch.randint(3, len(vocabulary), (int(lengths.sum()),), device=DEVICE).int(), lengths)
+    tokens.ids[tokens.starts], tokens.ids[tokens.starts + lengths - 1] = 1, 2
+    garbled = Garbler(vocabulary, torch.randn(len(vocabulary), 8))(tokens)
+    before, after = ([row.tolist() for row in t.ids.split(t.lengths.tolist())] for t in (tokens, garbled))
+    assert all(row[0] == 1 and row[-1] == 2 and min(row[1:-1], default=3) > 2 for row in after)
+    assert 0.2 < np.mean([old != new for old, new in zip(before, after, strict=True)]) < 0.95
 
 
 def test_without_the_extra_it_names_the_install_command(inputs):
