@@ -54,10 +54,42 @@ SHARED_OPTIONS = (
     option("--seed", IntRange(0, 2**32 - 1), 0, "The same seed gives the same topics."),
 )
 
+_READING = (
+    option("--sample", IntRange(1), 1000, "How many texts the LLM reads, drawn at random. The cost grows with it."),
+    option("--excerpt", IntRange(50, 2000), 800, "How many characters it reads of each."),
+)
+
 METHODS: tuple[Method, ...] = (
     Method(
         "lda",
         "Topics as words that occur together, by latent Dirichlet allocation.",
         (option("--topics", IntRange(2, 1000), None, "How many to find.  [default: by the number of texts]"),),
+    ),
+    Method(
+        "iterative",
+        "An LLM grows a list of risks chunk by chunk, and merges its duplicates.",
+        (*_READING, option("--categories", click.STRING, None, "With commas between.  [default: the risk classes]")),
+        llm="needed",
+    ),
+    Method(
+        "taxonomy",
+        "An LLM narrows each text from class to family to type, and its answers become verdicts.",
+        (*_READING, option("--taxonomy", PATH, None, "A CSV, TSV or YAML of types.  [default: the warehouse's]")),
+        llm="needed",
+    ),
+    Method(
+        "map-reduce",
+        "An LLM summarises packs of texts, and draws topics from the summaries.",
+        (
+            *_READING,
+            option("--topics", IntRange(2, 100), 30, "The most to find."),
+            option("--context", IntRange(4096), 8192, "The tokens that the LLM takes, with its answer."),
+            option("--rounds", IntRange(1, 200), 20, "How many samples of the summaries to draw topics from."),
+            option("--assign", click.Choice(["regex", "llm", "bart"]), "regex", "How texts get their topics."),
+            option("--assign-sample", IntRange(1), 100, "How many texts llm, bart and --compare take."),
+            option("--nli-model", click.STRING, "facebook/bart-large-mnli", "For bart: a name, a folder or none."),
+            option("--compare", PATH, None, "A CSV of text and labels, on which to compare the ways to assign."),
+        ),
+        llm="needed",
     ),
 )

@@ -54,8 +54,8 @@ class Prompt(Generic[A]):
     def messages(self, material: Material, reminder: str = "") -> list[dict[str, str]]:
         turns = [("system", f"{self.instructions}\n{FORMAT_RULE}{json.dumps(self.schema)}{reminder}")]
         for shown, answer in self.examples:
-            turns += [("user", _quoted(shown)), ("assistant", json.dumps(answer.model_dump()))]
-        return [{"role": role, "content": content} for role, content in [*turns, ("user", _quoted(material))]]
+            turns += [("user", quoted(shown)), ("assistant", json.dumps(answer.model_dump()))]
+        return [{"role": role, "content": content} for role, content in [*turns, ("user", quoted(material))]]
 
     def estimate(self, material: Material) -> Usage:
         asked = sum(estimated_tokens(message["content"]) for message in self.messages(material))
@@ -70,7 +70,7 @@ class Prompt(Generic[A]):
             return None
 
 
-def _quoted(material: Material) -> str:
+def quoted(material: Material) -> str:
     """As JSON, the material cannot close its own quotes; without "<", it cannot spell a chat template's tokens."""
     return json.dumps(material, ensure_ascii=False).replace("<", "\\u003c")
 
