@@ -1,10 +1,15 @@
 """Writing a file so that a reader, or a crash, finds the old one or the new one and never half of either."""
 
+import errno
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from riskassets.errors import UserError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
@@ -17,6 +22,10 @@ def replacing(target: Path) -> Iterator[Path]:
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            raise UserError(f"{target} was not written: {error.strerror}") from error
+        raise
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs."""
 
+import gc
 import re
 import sys
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from riskassets.commands.discover import discover
-from riskassets.commands.options import PATH, warehouse_option
+from riskassets.commands.options import PATH, scheduler_option, warehouse_option
+from riskassets.commands.upkeep import dagster_config, rebuild, rollback
 from riskassets.errors import UserError
 from riskassets.training import TEACHER_BASE
 
@@ -37,6 +39,7 @@ def cli() -> None:
 @click.option("--all-filers", is_flag=True, help="Download every 10-K on EDGAR.")
 @click.option("--years", callback=_years, metavar="YEARS", help="A filing year, or a range such as 2021-2024.")
 @click.option("--embedding-model", metavar="NAME", help="Stop unless the warehouse is calibrated for this model.")
+@scheduler_option
 @warehouse_option
 @click.argument("more_tickers", nargs=-1, metavar="")
 def run(
@@ -47,13 +50,14 @@ def run(
     all_filers: bool,
     years: range | None,
     embedding_model: str | None,
+    scheduler: str | None,
 ) -> None:
     """Read filings, count their risks and publish.
 
     With no source given, it reads the saved ones, or a made-up sample if there are none. EDGAR needs your name
     and e-mail address in RISKASSETS_SEC_USER_AGENT.
     """
-    from riskassets.commands.run import run
+    from riskassets.commands.run import run, use_cluster
 
     if more_tickers and not tickers:
         raise UserError(f"{more_tickers[0]!r} follows no option; use --filings for a folder, --tickers for companies")
@@ -61,7 +65,8 @@ def run(
     if tickers and not companies:
         raise UserError("--tickers names no company")
     if embedding_model:
-        warehouse.calibration().require_model(embedding_model)
+        warehouse.calibrations.current().require_model(embedding_model)
+    use_cluster(warehouse, scheduler)
     run(warehouse, filings, companies, all_filers, years)
 
 
@@ -178,10 +183,14 @@ def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str) 
 
 
 cli.add_command(discover)
+cli.add_command(rebuild)
+cli.add_command(rollback)
+cli.add_command(dagster_config)
 
 
 def main() -> None:
     """A user's mistake is one line, never a traceback."""
+    gc.set_threshold(50_000)  # by default, loading the libraries sets off thousands of collections
     try:
         sys.exit(cli(standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

@@ -4,8 +4,9 @@ import os
 
 import dagster as dg
 
+from riskassets.defs.alerts import alert_on_failure, alert_when_stale
 from riskassets.defs.analysis import analysis_assets
-from riskassets.defs.automation import daily_schedule, publish_when_idle, show_shipped_calibration
+from riskassets.defs.automation import daily_schedule, publish_when_idle, read_new_files, show_shipped_calibration
 from riskassets.defs.calibration import calibration_assets, external_assets
 from riskassets.defs.discovery import discovery_assets, discovery_jobs
 from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job, review_job
@@ -26,9 +27,11 @@ defs = dg.Definitions(
     ],
     jobs=[backfill_job, daily_job, publish_job, calibrate_job, review_job, *discovery_jobs],
     schedules=[daily_schedule],
-    sensors=[publish_when_idle, show_shipped_calibration],
+    sensors=[publish_when_idle, read_new_files, alert_on_failure, alert_when_stale, show_shipped_calibration],
     resources={
-        "warehouse": WarehouseFolder(path=os.environ.get("RISKASSETS_WAREHOUSE", "warehouse")),
+        "warehouse": WarehouseFolder(
+            path=os.environ.get("RISKASSETS_WAREHOUSE", "warehouse"), scheduler=os.environ.get("RISKASSETS_SCHEDULER")
+        ),
         "llm": LanguageModel(),
     },
     # Each asset spreads its own shards over the cores; a process for each step would only add start-up time.

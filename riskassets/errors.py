@@ -12,6 +12,14 @@ class HeldBack(UserError):
     """A year failed a check. The other years go on."""
 
 
+class Damaged(UserError):
+    """A stored file is not as it was written."""
+
+
+class TryAgain(UserError):
+    """What was in the way has been cleared, so the next run will get further."""
+
+
 @contextmanager
 def needing_extra(extra: str) -> Iterator[None]:
     """Around the imports of an optional feature."""

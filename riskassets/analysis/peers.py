@@ -11,6 +11,7 @@ VOCABULARY = 12_000  # the words that most filings use
 CLOSEST = 8  # how many of a filing's nearest refine its description
 FILINGS_PER_CLOSEST = 20  # a small year has too few true peers to refine with
 SHARPNESS = 6  # in a blend, a neighbour weighs its cosine to this power
+COMMON = 0.08  # of filings: from there on, a word is cheaper in a dense product
 BLOCK = 1000
 
 Matrix = NDArray[np.float32]
@@ -73,12 +74,25 @@ def _word_weights(described: pl.DataFrame) -> Matrix:
 
 
 def _refined_cosines(weights: Matrix) -> Matrix:
-    cosines = _normalized(weights @ weights.T)
+    cosines = _normalized(_products(weights))
     if not (closest := min(CLOSEST, len(weights) // FILINGS_PER_CLOSEST)):
         return cosines
     _favour_shared_words(weights, _nearest(cosines, closest))
-    _normalized(np.matmul(weights, weights.T, out=cosines))
+    del cosines
+    cosines = _normalized(_products(weights))
     return _blended(cosines, _nearest(cosines, closest))
+
+
+def _products(weights: Matrix) -> Matrix:
+    """`weights @ weights.T`. Most words are of few filings, and cost far less in a sparse matrix."""
+    from scipy.sparse import csr_array  # slow to load
+
+    is_common = np.count_nonzero(weights, axis=0) > COMMON * len(weights)
+    common, rare = weights.compress(is_common, axis=1), csr_array(weights.compress(~is_common, axis=1))
+    products, transposed = common @ common.T, rare.T.tocsr()
+    for start in range(0, len(weights), BLOCK):
+        products[start : start + BLOCK] += (rare[start : start + BLOCK] @ transposed).toarray()
+    return products
 
 
 def _normalized(products: Matrix) -> Matrix:

@@ -1,13 +1,10 @@
 """`riskassets calibrate`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import Timeout
-
-from riskassets.commands.run import bring_up_to_date, launch, say
+from riskassets.commands.run import bring_up_to_date, launch, relearn_if_needed, say
 from riskassets.errors import UserError
 from riskassets.llm import DEFAULT_BUDGET, Endpoint
 from riskassets.risks.asking import VERDICTS_PER_TYPE
@@ -36,9 +33,9 @@ class Options:
 def calibrate(warehouse: Warehouse, options: Options) -> None:
     # Every file is read before anything is asked or stored.
     before = Plan.current(warehouse.calibrations)
-    plan = before.with_types(options.taxonomy, options.replace, options.remove).with_merges(options.merges)
-    plan = plan.with_model(options.embedding_model).with_verdicts(options.verdicts)
-    plan = plan.without_llm_answers() if options.ask_again else plan
+    plan = before.changed(
+        options.taxonomy, options.replace, options.remove, options.merges, options.embedding_model, options.ask_again
+    ).with_verdicts(options.verdicts)
     endpoint = None if options.no_llm or not plan.to_ask else Endpoint.from_environment()
     if options.estimate or endpoint:
         say(_estimate(plan, options))
@@ -49,7 +46,7 @@ def calibrate(warehouse: Warehouse, options: Options) -> None:
     if plan.model.version != before.model.version:
         say(f"Every year will be embedded again, by {plan.model.name or 'the shipped model'}.")
 
-    with _alone(warehouse):
+    with warehouse.mending(), warehouse.calibrations.drafting():
         made = launch(
             "calibrate",
             warehouse,
@@ -78,24 +75,13 @@ def calibrate(warehouse: Warehouse, options: Options) -> None:
 
 
 def restore(warehouse: Warehouse) -> None:
-    with _alone(warehouse):
+    with warehouse.mending(), warehouse.calibrations.drafting():
         warehouse.calibrations.restore()
-        launch("review", warehouse)
+        if not warehouse.calibrations.needs_relearning():
+            launch("review", warehouse)
+    relearn_if_needed(warehouse)
     say(f"Restored calibration {warehouse.calibration().version}. The same command undoes this.")
     _finish(warehouse)
-
-
-@contextmanager
-def _alone(warehouse: Warehouse) -> Iterator[None]:
-    try:
-        lock = warehouse.calibrations.lock().acquire(timeout=0)
-    except Timeout as error:
-        raise UserError(f"Another `riskassets calibrate` is at work on {warehouse.root}") from error
-    with lock:
-        try:
-            yield
-        finally:
-            warehouse.calibrations.discard_draft()
 
 
 def _file(path: Path | None) -> str | None:

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path)
 
 
+scheduler_option = click.option(
+    "--scheduler", envvar="RISKASSETS_SCHEDULER", metavar="ADDRESS", help="Spread the work over this Dask cluster."
+)
+
+
 def warehouse_option(command: Callable[..., None]) -> Callable[..., None]:
     def opened(_context: click.Context, _option: click.Parameter, folder: Path) -> "Warehouse":
         from riskassets.store.warehouse import Warehouse

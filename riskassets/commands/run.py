@@ -7,13 +7,17 @@ from typing import Any
 
 import click
 
-from riskassets.errors import HeldBack, UserError
+from riskassets.errors import HeldBack, TryAgain, UserError
 from riskassets.filings import Source
 from riskassets.filings.sources import checked_years
+from riskassets.steps.cluster import Cluster
+from riskassets.steps.workers import run_all
 from riskassets.steps.yearly import stale_years
-from riskassets.store.publish import is_published
+from riskassets.store.publish import is_published, is_rolled_back
 from riskassets.store.summary import summary
 from riskassets.store.warehouse import Warehouse
+
+TRIES = 3  # each clears one kind of damage, or meets another run's changes
 
 
 def launch(job: str, warehouse: Warehouse, year: int | None = None, **asset_configs: dict[str, Any]) -> dict[str, Any]:
@@ -27,10 +31,17 @@ def say(line: str, err: bool = False) -> None:
     click.echo("".join(character if character.isprintable() else "?" for character in line), err=err)
 
 
+def use_cluster(warehouse: Warehouse, scheduler: str | None) -> None:
+    """One that cannot do the work stops the command before anything is saved."""
+    warehouse.scheduler = scheduler
+    if cluster := Cluster.of(warehouse):
+        warehouse.create()
+        run_all([tuple], "the cluster", cluster)
+
+
 def run(
     warehouse: Warehouse, folder: Path | None, tickers: Sequence[str], all_filers: bool, years: range | None
 ) -> None:
-    warehouse.calibration()  # one that cannot be used stops the run before anything is saved
     checked_years(years)
     library = warehouse.library
     given: list[Source] = []
@@ -49,31 +60,58 @@ def run(
         say(f"Skipped {len(survey.problems):,} files, named above.")
 
 
-def bring_up_to_date(warehouse: Warehouse, new_years: Sequence[int] = (), sources: list[str] | None = None) -> None:
-    """Import `new_years` from `sources`, redo every stale year from what is stored, and publish once."""
+def relearn_if_needed(warehouse: Warehouse) -> None:
+    if warehouse.calibrations.needs_relearning():
+        say("Learning your risk types again, from the stored verdicts. No LLM is asked.", err=True)
+        with warehouse.mending(), warehouse.calibrations.drafting():
+            launch("calibrate", warehouse, None, llm={"enabled": False}, thresholds={"in_place": True})
+
+
+def bring_up_to_date(warehouse: Warehouse, new_years: Sequence[int] = (), sources: Sequence[str] | None = ()) -> None:
+    """Import `new_years` from `sources` (None is all), redo every stale year from what is stored, and publish once."""
     warehouse.create()
-    errors: list[UserError] = []
+    relearn_if_needed(warehouse)
+    for tries_left in reversed(range(TRIES)):
+        errors = _attempt(warehouse, new_years, sources)
+        cleared = {year: error for year, error in errors.items() if isinstance(error, TryAgain)}
+        if not (cleared and tries_left):
+            break
+        for error in cleared.values():
+            say(f"Trying again: {error}", err=True)
+        new_years = [year for year in errors if year]
+    if errors:
+        raise UserError(" | ".join(dict.fromkeys(map(str, errors.values()))))
+
+
+def _attempt(
+    warehouse: Warehouse, new_years: Sequence[int], sources: Sequence[str] | None
+) -> dict[int | None, UserError]:
+    """Returns the error of each year that failed, and under None that of publishing."""
+    errors: dict[int | None, UserError] = {}
     done: set[int] = set()
     # A corrected file may leave one year for another, so the stale years are looked for again after each pass.
     while years := sorted({*new_years, *stale_years(warehouse)} - done):
         for place, year in enumerate(years, len(done) + 1):
             started = time.monotonic()
-            can_import = year in new_years and all(isinstance(error, HeldBack) for error in errors)
+            can_import = year in new_years and all(isinstance(error, HeldBack | TryAgain) for error in errors.values())
             only_saved = sources if can_import else []
             try:
-                launch("backfill", warehouse, year, filings={} if only_saved is None else {"only_saved": only_saved})
+                launch("backfill", warehouse, year, filings={} if only_saved is None else {"only_saved": [*only_saved]})
             except UserError as error:
-                errors.append(error)
+                errors[year] = error
             else:
                 say(f"[{place}/{len(done) + len(years)}] {year} done in {time.monotonic() - started:.1f} s", err=True)
         done.update(years)
     try:
         if not is_published(warehouse) and (warehouse.releases() or not errors):
             launch("publish", warehouse)
-        if is_published(warehouse):
-            for line in summary(warehouse):
+        if is_rolled_back(warehouse):
+            say(f"{warehouse.database} is rolled back. `riskassets rollback` undoes that, and so does new data.")
+        elif is_published(warehouse):
+            with warehouse.mending(), warehouse.publishing_lock():
+                lines = summary(warehouse)
+            for line in lines:
                 say(line)
     except UserError as error:
-        errors.append(error)
-    if errors:
-        raise UserError(" | ".join(dict.fromkeys(map(str, errors))))
+        errors[None] = error
+    return errors

@@ -27,7 +27,7 @@ def _asset(table: schema.Table, description: str, **lineage: str) -> dg.AssetsDe
     )
     def computed(warehouse: WarehouseFolder) -> Iterator[dg.AssetCheckResult | dg.MaterializeResult]:
         opened = warehouse.open()
-        with opened.publishing_lock():
+        with opened.mending(), opened.publishing_lock():
             years = refresh(opened, name)
             failed = [(n, result) for n, snapshot in years.items() for result in snapshot.checks if not result.passed]
             if not failed:

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import dagster as dg
 
-from riskassets.defs.jobs import daily_job, publish_job
+from riskassets.defs.jobs import backfill_job, daily_job, publish_job
 from riskassets.defs.metadata import describe
 from riskassets.defs.resources import WarehouseFolder
 from riskassets.risks.calibration import shipped_calibration
@@ -23,14 +23,40 @@ _UNFINISHED = [
 def daily_schedule(
     context: dg.ScheduleEvaluationContext, warehouse: WarehouseFolder
 ) -> list[dg.RunRequest] | dg.SkipReason:
-    """Each morning, the saved sources' new filings of this year; in January, of last year too."""
-    if not warehouse.open().library.has_real_source():
+    """Each morning, the saved sources' new filings of this year; in January, of last year too.
+
+    An earlier year that has lost a shard goes first, since nothing can be published without it.
+    """
+    opened = warehouse.open()
+    if not opened.library.has_real_source():
         return dg.SkipReason(
             "No source is saved yet. Add one with `riskassets run --filings`, --tickers or --all-filers."
         )
     day = context.scheduled_execution_time.astimezone(ZoneInfo(_EDGAR_TIME))
     years = [day.year - 1, day.year] if day.month == 1 else [day.year]
-    return [dg.RunRequest(run_key=f"{day:%F}-{year}", partition_key=str(year)) for year in years]
+    broken = [n for n, release in opened.publishable().items() if not opened.year(n).is_whole(release)]
+    return [dg.RunRequest(run_key=f"{day:%F}-{year}", partition_key=str(year)) for year in sorted({*broken, *years})]
+
+
+@dg.sensor(job=backfill_job, minimum_interval_seconds=30)
+def read_new_files(
+    context: dg.SensorEvaluationContext, warehouse: WarehouseFolder
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """Reads what is dropped into a saved folder, once the folder has stayed the same for a tick."""
+    library = warehouse.open().library
+    state = library.folder_state()
+    if context.cursor == f"{state} read":
+        return dg.SkipReason("No folder has changed.")
+    if context.cursor != state:
+        context.update_cursor(state)
+        return dg.SkipReason("A folder has changed, and files may still be arriving.")
+    folders = [source for source in library.sources() if source.kind == "folder"]
+    survey = library.survey(folders)
+    for problem in survey.problems:
+        context.log.warning(problem)
+    context.update_cursor(f"{state} read")
+    config = {"ops": {"filings": {"config": {"only_saved": [source.name for source in folders]}}}}
+    return [dg.RunRequest(partition_key=str(year), run_config=config) for year in survey.years]
 
 
 @dg.sensor(job=publish_job, minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)

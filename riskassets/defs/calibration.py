@@ -64,6 +64,10 @@ class VerdictsConfig(dg.Config):
     per_type: int = VERDICTS_PER_TYPE
 
 
+class ThresholdsConfig(dg.Config):
+    in_place: bool = False  # learn the current calibration again, and leave the previous one to go back to
+
+
 def _path(file: str | None) -> Path | None:
     return Path(file) if file else None
 
@@ -95,10 +99,15 @@ def _asked(
 def taxonomy(config: TaxonomyConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """The risk types: the shipped ones, and those of your files (config: `file`). It starts a new draft."""
     opened = warehouse.open()
-    plan = Plan.current(opened.calibrations)
-    plan = plan.with_types(_path(config.file), config.replace, config.remove or ())
-    plan = plan.with_merges(_path(config.merges)).with_model(config.embedding_model)
-    return _stored(opened, plan.without_llm_answers() if config.ask_again else plan, "taxonomy", plan.taxonomy)
+    plan = Plan.current(opened.calibrations).changed(
+        _path(config.file),
+        config.replace,
+        config.remove or (),
+        _path(config.merges),
+        config.embedding_model,
+        config.ask_again,
+    )
+    return _stored(opened, plan, "taxonomy", plan.taxonomy)
 
 
 @dg.asset(
@@ -157,11 +166,11 @@ def llm_verdicts(config: VerdictsConfig, warehouse: WarehouseFolder, llm: Langua
         verified_by="shipped_calibration.verified_by verdicts.given_by llm_verdicts.given_by",
     ),
 )
-def thresholds(warehouse: WarehouseFolder) -> dg.MaterializeResult:
+def thresholds(config: ThresholdsConfig, warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """Each type's learned probability and its threshold, verified on held-out verdicts. The draft becomes current."""
     plan = _draft(opened := warehouse.open())
     calibration, used = calibrating.thresholds(plan, corpus_of(opened, plan.model), opened.calibrations)
-    opened.calibrations.adopt(calibration, used)
+    opened.calibrations.adopt(calibration, used, config.in_place)
     metadata = describe(calibration.table.lazy(), "thresholds")
     return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(calibration.version))
 

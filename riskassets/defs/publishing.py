@@ -9,7 +9,8 @@ from riskassets.defs.metadata import column_lineage, describe
 from riskassets.defs.resources import WarehouseFolder
 from riskassets.steps.analysing import catch_up
 from riskassets.store import schema
-from riskassets.store.publish import ASSET_OF_TABLE, fingerprint, publish
+from riskassets.store.database import ASSET_OF_TABLE
+from riskassets.store.publish import fingerprint, publish
 
 _SOURCES = ASSET_OF_TABLE | {"thresholds": "thresholds"}
 _LINEAGE = {

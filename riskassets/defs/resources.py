@@ -18,9 +18,10 @@ class WarehouseFolder(dg.ConfigurableResource):
     """The folder that holds the sources, each asset's data and the published DuckDB file."""
 
     path: str
+    scheduler: str | None = None  # the address of a Dask cluster to spread the shards over
 
     def open(self) -> Warehouse:
-        warehouse = Warehouse(Path(self.path))
+        warehouse = Warehouse(Path(self.path), self.scheduler)
         warehouse.create()
         return warehouse
 

@@ -11,6 +11,8 @@ from riskassets.defs.metadata import column_lineage, copied, describe
 from riskassets.defs.resources import WarehouseFolder, filing_years
 from riskassets.errors import HeldBack
 from riskassets.filings import CATALOGUE_SCHEMA, Library, Source
+from riskassets.risks.model import shipped_model
+from riskassets.sections import EXTRACTOR_VERSION
 from riskassets.steps import yearly
 from riskassets.steps.commit import blocks, check_and_commit
 from riskassets.steps.workers import progress
@@ -19,6 +21,9 @@ from riskassets.store.snapshots import Snapshot, Year, content_key
 from riskassets.store.warehouse import Warehouse
 
 warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning)
+
+# When one changes, the UI shows the years that were made with the old one as out of sync.
+_CODE_VERSIONS = {"sections": EXTRACTOR_VERSION, "embeddings": shipped_model().version}
 
 Step = Callable[[Warehouse, Year], Snapshot]
 Results = Iterator[dg.AssetCheckResult | dg.MaterializeResult]
@@ -47,12 +52,13 @@ def _sources(library: Library, config: FilingsConfig, year: int) -> list[Source]
 def _materialize(step: Step, warehouse: Warehouse, number: int, **metadata: Any) -> Results:
     """Checks run before the commit: Dagster's blocking checks would let a backfill publish a year that failed."""
     asset, year = step.__name__, warehouse.year(number)
-    with year.lock():
+    with warehouse.mending(), year.lock():
         snapshot = step(warehouse, year)
         results = check_and_commit(warehouse, year, asset, snapshot)
         failed = [f"{result.check_name} ({result.detail})" for result in results if blocks(result)]
         if not failed:
-            metadata |= describe(year.scan(snapshot, asset), asset.removeprefix("counted_")) | snapshot.versions
+            metadata |= describe(year.scan(snapshot, asset, checked=False), asset.removeprefix("counted_"))
+            metadata |= snapshot.versions
     if not failed:
         yield dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(content_key(snapshot.shards[asset])))
     for result in results:
@@ -90,6 +96,7 @@ def _asset(step: Step, group: str, description: str, **lineage: str) -> dg.Asset
     @dg.asset(
         name=name,
         description=description,
+        code_version=_CODE_VERSIONS.get(name),
         group_name=group,
         deps=sorted({source.split(".")[0] for sources in lineage.values() for source in sources.split()}),
         partitions_def=filing_years,

@@ -1,5 +1,6 @@
 """The filings of a warehouse: where they come from, their catalogue, and a copy of each."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
@@ -8,7 +9,7 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock
 
-from riskassets.errors import UserError
+from riskassets.errors import Damaged, UserError
 from riskassets.filings import removal
 from riskassets.filings.catalogue import Catalogue, save_source
 from riskassets.filings.details import FIRST_YEAR, today
@@ -19,6 +20,7 @@ from riskassets.filings.plan import Plan
 from riskassets.filings.sources import REMOVED, SAMPLE, Source, checked_years
 
 Progress = Callable[[int, int], None]  # done, in all
+_LOST = "its stored copy was damaged, and its source has not given it again"
 
 
 @dataclass(frozen=True)
@@ -107,12 +109,27 @@ class Library:
         return year_frame(self._catalogue, year)
 
     def read(self, document: str) -> bytes:
-        if (content := self._catalogue.copies.read(document)) is not None:
-            return content
-        self._catalogue.copies.discard(document)
+        if (content := self._catalogue.copies.read(document)) is None:
+            raise Damaged(f"The stored copy {document} is missing or damaged")
+        return content
+
+    def discard_damaged(self, documents: list[str]) -> int:
+        """Their filings count as unread until a sync finds them in their source. Returns how many there were."""
+        damaged = [document for document in documents if self._catalogue.copies.read(document) is None]
         with self._catalogue.writing() as db:
-            db.execute("update records set version = null where document = ?", [document])
-        raise UserError(f"The stored copy {document} is missing or damaged; the next run fetches it from its source")
+            query = "update records set version = null, document = null, problem = ? where document = ?"
+            db.executemany(query, [(_LOST, document) for document in damaged])
+            for document in damaged:
+                self._catalogue.copies.discard(document)
+        return len(damaged)
+
+    def folder_state(self) -> str:
+        """Changes whenever a file in a saved folder does, or what its manifest says of it."""
+        folders = [Path(source.name) for source in self.sources() if source.kind == "folder"]
+        files = (
+            file for folder in folders if folder.is_dir() for file in list_files(folder, self._catalogue.folder.parent)
+        )
+        return hashlib.sha256(repr([(file, file.state()) for file in files]).encode()).hexdigest()[:16]
 
     def remove_source(self, name: str) -> int:
         """Returns how many filings went with it. Removing a removal lets its filings back in at the next sync."""

@@ -10,15 +10,21 @@ from riskassets.sections.model import PLAIN, Line, Style, UnreadableError
 from riskassets.sections.text import text_lines, tidy
 
 MAX_NESTING = 500
+MAX_ATTRIBUTES = 1000  # of one tag; the parser's time is quadratic in them
 _PIECE_BYTES = 32_000
 _PAGE_BREAK = re.compile(rb"-(?:before|after|BEFORE|AFTER) ?: ?(?:always|page|ALWAYS)")
 _BLOCK_START = re.compile(rb"<(?:p|div|table)[\s>]", re.IGNORECASE)
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_TAG = re.compile(rb"(<[A-Za-z][^\s/>]*+(?:%s){0,%d}+)((?:%s)*+)" % (_ATTRIBUTE, MAX_ATTRIBUTES, _ATTRIBUTE))
 _WORD = re.compile(r"[A-Za-z](?![.)])")  # not a list's "a." or "(i)"
 
 
 def html_lines(document: bytes) -> Iterator[Line]:
     layout = _Layout()
     for piece in _pieces(document):
+        may_have_many = max(map(len, piece.split(b"<"))) > 2 * MAX_ATTRIBUTES
+        if may_have_many and any(surplus for _, surplus in _TAG.findall(piece)):
+            piece = _TAG.sub(rb"\1", piece)
         if body := LexborHTMLParser(piece.decode("utf-8", "replace")).body:
             layout.walk(body, PLAIN, 0)
             layout.end_line()

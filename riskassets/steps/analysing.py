@@ -13,10 +13,11 @@ from riskassets.analysis.changes import filing_pairs, find_changes
 from riskassets.analysis.peers import describe_filings, nearest_filings
 from riskassets.errors import UserError
 from riskassets.steps import shards
+from riskassets.steps.cluster import Cluster
 from riskassets.steps.commit import blocks
 from riskassets.steps.workers import run_all
 from riskassets.store import analyses
-from riskassets.store.snapshots import Snapshot, content_key, write_parquet
+from riskassets.store.snapshots import Snapshot, content_key, read_parquet, write_parquet
 from riskassets.store.warehouse import Warehouse
 
 Releases = dict[int, Snapshot]
@@ -24,8 +25,9 @@ Releases = dict[int, Snapshot]
 
 def _changes_shard(pairs: pl.DataFrame, paths: list[Path]) -> pl.DataFrame:
     wanted = [*pairs["filing_id"], *pairs["previous_filing_id"]]
-    sentences = pl.scan_parquet(paths, glob=False, hive_partitioning=False).filter(pl.col("filing_id").is_in(wanted))
-    return find_changes(pairs, sentences.collect())
+    return find_changes(
+        pairs, pl.concat(read_parquet(path).filter(pl.col("filing_id").is_in(wanted)) for path in paths)
+    )
 
 
 def _risk_changes(warehouse: Warehouse, releases: Releases, number: int) -> Snapshot:
@@ -35,8 +37,8 @@ def _risk_changes(warehouse: Warehouse, releases: Releases, number: int) -> Snap
     for n, release in releases.items():
         year = warehouse.year(n)
         filings.append(year.scan(release, "counted_filings").collect())
-        for sections, sentences in zip(year.paths(release, "sections"), year.paths(release, "sentences"), strict=True):
-            places |= dict.fromkeys(pl.read_parquet(sections, columns=["filing_id"], glob=False).to_series(), sentences)
+        sentences = year.paths(release, "sentences")
+        places |= {filing: sentences[shard] for filing, shard in year.places(release)["filing_id", "shard"].rows()}
     pairs = filing_pairs(pl.concat(filings), number)
     groups = pairs.with_columns(pl.Series("shard", [places[filing].stem for filing in pairs["filing_id"]], pl.String))
     names, tasks = [], []
@@ -46,7 +48,7 @@ def _risk_changes(warehouse: Warehouse, releases: Releases, number: int) -> Snap
         if not (output := folder.path("risk_changes", names[-1])).exists():
             paths = paths or warehouse.year(number).paths(releases[number], "sentences")[:1]
             tasks.append(partial(shards.build, _changes_shard, [], output, group, paths))
-    run_all(tasks, f"risk_changes of {number}")
+    run_all(tasks, f"risk_changes of {number}", Cluster.of(warehouse))
     return Snapshot({"risk_changes": names})
 
 
@@ -58,7 +60,7 @@ def _similar_filings(warehouse: Warehouse, releases: Releases, number: int) -> S
         names.append(content_key(ANALYSIS_VERSION, sentences.stem))
         if not (output := folder.path("descriptions", names[-1])).exists():
             tasks.append(partial(shards.build, describe_filings, [sentences], output))
-    run_all(tasks, f"similar_filings of {number}")
+    run_all(tasks, f"similar_filings of {number}", Cluster.of(warehouse))
     ranking = content_key(names, release.shards["counted_filings"])
     snapshot = Snapshot({"descriptions": names, "similar_filings": [ranking]})
     counted = year.scan(release, "counted_filings").filter("counted")

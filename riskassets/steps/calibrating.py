@@ -103,7 +103,8 @@ def thresholds(plan: Plan, corpus: Corpus, calibrations: Calibrations) -> tuple[
 
     Each type is learned apart, and only when its own inputs have changed: a new type or year changes no other.
     """
-    shipped, current = shipped_calibration(), calibrations.current()
+    shipped = shipped_calibration()
+    current = shipped if calibrations.needs_relearning() else calibrations.current()
     shipped_rows = {row["risk_type"]: row for row in shipped.table.to_dicts() if row["risk_type"] in plan.trained}
     earlier = {row["learned_from"]: row for row in current.table.to_dicts()}
     rows, used, to_learn = dict(shipped_rows), [pl.DataFrame(schema=USED_SCHEMA)], {}

@@ -51,6 +51,19 @@ class Plan:
             tables["taxonomy"] = types.unique("risk_type", keep="first", maintain_order=True)
         return cls(state, **tables)
 
+    def changed(
+        self,
+        taxonomy: Path | None,
+        replaces: bool,
+        removed: Sequence[str],
+        merges: Path | None,
+        embedding_model: str | None,
+        ask_again: bool,
+    ) -> "Plan":
+        """By the options of `riskassets calibrate`, or of the asset `taxonomy`."""
+        plan = self.with_types(taxonomy, replaces, removed).with_merges(merges).with_model(embedding_model)
+        return plan.without_llm_answers() if ask_again else plan
+
     def with_types(self, file: Path | None, replaces: bool = False, removed: Sequence[str] = ()) -> "Plan":
         state, types = self.state, self.taxonomy
         if replaces and not file:

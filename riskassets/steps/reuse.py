@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from riskassets.errors import Damaged
 from riskassets.risks.model import Embeddings, Model
-from riskassets.store.snapshots import Year
+from riskassets.store.snapshots import Snapshot, Year, checked_bytes
 from riskassets.store.warehouse import Warehouse
 
 # Another run may be replacing that year's shards. Their sentences are then embedded again.
-_UNREADABLE = (OSError, pl.exceptions.PolarsError)
+_UNREADABLE = (OSError, Damaged, pl.exceptions.PolarsError)
 
 
 class Embedded(NamedTuple):
@@ -38,27 +39,24 @@ class AdjacentYears:
             return []
         filings = pl.read_parquet(sentences_shard, columns=["filing_id"], glob=False).unique()
         ciks = self._companies.join(filings, on="filing_id").select("cik").unique()
-        shards = pl.concat(self._embedded).join(ciks, on="cik").group_by("sentences", "embeddings").agg("filing_id")
-        return [Embedded(Path(sentences), Path(embeddings), ids) for sentences, embeddings, ids in shards.iter_rows()]
+        return [
+            Embedded(*(year.path(asset, stored.shards[asset][place]) for asset in ("sentences", "embeddings")), ids)
+            for year, stored, filings in self._embedded
+            for place, ids in filings.join(ciks, on="cik").group_by("shard").agg("filing_id").iter_rows()
+        ]
 
     @cached_property
     def _companies(self) -> pl.DataFrame:
         return self._year.scan(self._year.inputs("filings"), "filings").select("filing_id", "cik").collect()
 
     @cached_property
-    def _embedded(self) -> list[pl.DataFrame]:
+    def _embedded(self) -> list[tuple[Year, Snapshot, pl.DataFrame]]:
         years = []
         for year in self._adjacent:
             if (stored := year.snapshot("embeddings")) and stored.versions["model"] == self._model_version:
-                paths = {name: list(map(str, year.paths(stored, name))) for name in ("sentences", "embeddings")}
                 with suppress(*_UNREADABLE):
-                    sections = (
-                        pl.read_parquet(path, columns=["filing_id"], glob=False)["filing_id"]
-                        for path in year.paths(stored, "sections")
-                    )
-                    shards = pl.DataFrame(paths | {"filing_id": list(sections)}).explode("filing_id")
                     companies = year.scan(stored, "filings").select("filing_id", "cik").collect()
-                    years.append(shards.join(companies, on="filing_id"))
+                    years.append((year, stored, year.places(stored).join(companies, on="filing_id")))
         return years
 
 
@@ -67,9 +65,7 @@ def embed_reusing(texts: pl.Series, model: Model, elsewhere: list[Embedded]) -> 
     for shard in elsewhere:
         with suppress(*_UNREADABLE):
             sentences, embeddings = (
-                pl.scan_parquet(path, glob=False, hive_partitioning=False).filter(
-                    pl.col("filing_id").is_in(shard.filing_ids)
-                )
+                pl.scan_parquet(checked_bytes(path)).filter(pl.col("filing_id").is_in(shard.filing_ids))
                 for path in (shard.sentences, shard.embeddings)
             )
             known.append(

@@ -17,13 +17,13 @@ from riskassets.risks.model import Embeddings
 from riskassets.sections import Section, extract_section
 from riskassets.sections.tables import sections_table
 from riskassets.steps.reuse import Embedded, embed_reusing
-from riskassets.store.snapshots import write_parquet
+from riskassets.store.snapshots import read_parquet, write_parquet
 
 _SENTENCE = ["filing_id", "sentence_no"]
 
 
 def build(make: Callable[..., pl.DataFrame], inputs: list[Path], output: Path, *settings: Any) -> None:
-    write_parquet(make(*(pl.read_parquet(path, glob=False) for path in inputs), *settings), output)
+    write_parquet(make(*(read_parquet(path) for path in inputs), *settings), output)
 
 
 def _matrix(column: pl.Series) -> np.ndarray:

@@ -8,23 +8,26 @@ from typing import Any
 
 import polars as pl
 
-from riskassets.errors import UserError
+from riskassets.errors import Damaged, TryAgain, UserError
 from riskassets.filings import mark_counted
 from riskassets.risks.calibration import load_calibration
 from riskassets.risks.counts import count_risks
 from riskassets.sections import EXTRACTOR_VERSION
 from riskassets.sections.tables import sentences_table
 from riskassets.steps import shards
+from riskassets.steps.cluster import Cluster, Task
 from riskassets.steps.reuse import AdjacentYears
-from riskassets.steps.workers import run_all
+from riskassets.steps.workers import WorkerDied, lost, run_all
 from riskassets.store.snapshots import RELEASE, Snapshot, Year, content_key, write_parquet
 from riskassets.store.warehouse import Warehouse
 
 FILINGS_PER_SHARD = 16
+_FATAL = {"document": None, "problem": "reading it killed the parser's process, three times"}
 
 
 def stale_years(warehouse: Warehouse) -> list[int]:
     """Years whose last good data is not what their filings would give now."""
+    warehouse.discard_damaged()
     releases, versions = warehouse.releases(), warehouse.versions()
 
     def is_current(number: int) -> bool:
@@ -51,6 +54,7 @@ def _single_shard(year: Year, asset: str, shard: str, make: Callable[[], pl.Data
 
 
 def _shard_by_shard(
+    warehouse: Warehouse,
     year: Year,
     asset: str,
     inputs: list[str],
@@ -69,11 +73,12 @@ def _shard_by_shard(
             paths = [year.path(name, shard) for name, shard in zip(inputs, input_shards, strict=True)]
             own = [shard_setting(paths[0])] if shard_setting else []
             tasks.append(partial(shards.build, make, paths, output, *settings, *own))
-    run_all(tasks, f"{asset} of {year.number}", here)
+    run_all(tasks, f"{asset} of {year.number}", Cluster.of(warehouse), here)
     return above.extended(asset, names)
 
 
 def filings(warehouse: Warehouse, year: Year) -> Snapshot:
+    warehouse.discard_damaged()
     catalogue = warehouse.library.catalogue(year.number)
     stamp = {} if warehouse.library.has_real_source() else {"sample": "made-up filings"}
     return Snapshot({"filings": _single_shard(year, "filings", _catalogue_key(catalogue), lambda: catalogue)}, stamp)
@@ -97,17 +102,40 @@ def sections(warehouse: Warehouse, year: Year) -> Snapshot:
     new = [row | {"input_key": key} for key, row in wanted.items()]
     # An even number of even shards keeps two cores busy to the end. A year without filings has one, empty.
     count = min(len(new), 2 * math.ceil(len(new) / (2 * FILINGS_PER_SHARD))) or int(not names)
-    tasks = []
-    for group in (new[len(new) * i // count : len(new) * (i + 1) // count] for i in range(count)):
-        names.append(content_key(group))
-        if not (output := year.path("sections", names[-1])).exists():
-            tasks.append(partial(shards.build, shards.sections, [], output, group, warehouse.root))
-    run_all(tasks, f"sections of {year.number}")
-    return above.extended("sections", names).stamped(extractor=EXTRACTOR_VERSION)
+    groups = [new[len(new) * i // count : len(new) * (i + 1) // count] for i in range(count)]
+    try:
+        _read_groups(warehouse, year, groups)
+    except Damaged as error:
+        if warehouse.library.discard_damaged([row["document"] for row in new if row["document"]]):
+            raise TryAgain(f"{error}; the next run looks for it in its source") from error
+        raise
+    return above.extended("sections", names + [content_key(group) for group in groups]).stamped(
+        extractor=EXTRACTOR_VERSION
+    )
+
+
+def _read_groups(warehouse: Warehouse, year: Year, groups: list[list[dict[str, Any]]]) -> None:
+    """A document that kills its worker is singled out, and becomes a filing that failed."""
+    label, cluster = f"sections of {year.number}", Cluster.of(warehouse)
+
+    def tasks(reviewed: Callable[[dict[str, Any]], dict[str, Any]]) -> list[Task]:
+        return [
+            partial(shards.build, shards.sections, [], output, list(map(reviewed, group)), warehouse.root)
+            for group in groups
+            if not (output := year.path("sections", content_key(group))).exists()
+        ]
+
+    def tried_alone(row: dict[str, Any]) -> dict[str, Any]:
+        return row | _FATAL if lost([partial(shards.sections, [row], warehouse.root)], label, cluster) else row
+
+    try:
+        run_all(tasks(dict), label, cluster)
+    except WorkerDied:
+        run_all(tasks(tried_alone), label, cluster)
 
 
 def sentences(warehouse: Warehouse, year: Year) -> Snapshot:
-    return _shard_by_shard(year, "sentences", ["sections"], sentences_table, EXTRACTOR_VERSION)
+    return _shard_by_shard(warehouse, year, "sentences", ["sections"], sentences_table, EXTRACTOR_VERSION)
 
 
 def embeddings(warehouse: Warehouse, year: Year) -> Snapshot:
@@ -115,6 +143,7 @@ def embeddings(warehouse: Warehouse, year: Year) -> Snapshot:
     model, path = calibration.model, warehouse.calibrations.keep(calibration)
     # A user's own model is loaded once, in this process, and fills the GPU or the cores by itself.
     made = _shard_by_shard(
+        warehouse,
         year,
         "embeddings",
         ["sentences"],
@@ -134,6 +163,7 @@ def keyword_scores(warehouse: Warehouse, year: Year) -> Snapshot:
         raise UserError(f"embeddings of {year.number} is from another model; materialize it first")
     lists, path = calibration.keyword_lists.write_ndjson(), warehouse.calibrations.keep(calibration)
     scored = _shard_by_shard(
+        warehouse,
         year,
         "keyword_scores",
         ["embeddings"],
@@ -155,13 +185,13 @@ def _pinned_calibration(warehouse: Warehouse, year: Year, asset: str) -> Path:
 def risk_mentions(warehouse: Warehouse, year: Year) -> Snapshot:
     calibration = _pinned_calibration(warehouse, year, "keyword_scores")
     inputs = ["sentences", "embeddings", "keyword_scores"]
-    return _shard_by_shard(year, "risk_mentions", inputs, shards.mentions, calibration.stem, calibration)
+    return _shard_by_shard(warehouse, year, "risk_mentions", inputs, shards.mentions, calibration.stem, calibration)
 
 
 def risk_factors(warehouse: Warehouse, year: Year) -> Snapshot:
     calibration = _pinned_calibration(warehouse, year, "risk_mentions")
     inputs = ["sentences", "embeddings", "risk_mentions"]
-    return _shard_by_shard(year, "risk_factors", inputs, shards.factors, calibration.stem, calibration)
+    return _shard_by_shard(warehouse, year, "risk_factors", inputs, shards.factors, calibration.stem, calibration)
 
 
 def counted_filings(warehouse: Warehouse, year: Year) -> Snapshot:

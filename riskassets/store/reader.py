@@ -17,22 +17,20 @@ import polars as pl
 from riskassets.errors import UserError
 from riskassets.risks.context import counted_sentences
 from riskassets.risks.model import Model
+from riskassets.store.snapshots import SHARDED, read_parquet
 from riskassets.store.warehouse import Warehouse
-
-_SHARDED = ("sentences", "risk_factors", "risk_mentions", "embeddings", "keyword_scores")
 
 
 @dataclass(frozen=True)
 class Shard:
     filings: pl.DataFrame  # its rows of `Reader.filings`
     _paths: dict[str, Path]
+    _warehouse: Warehouse
 
     def read(self, asset: str) -> pl.DataFrame:
         """Its filings' rows of sentences, risk_factors, risk_mentions, embeddings or keyword_scores, in order."""
-        try:
-            rows = pl.read_parquet(self._paths[asset], glob=False)
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise UserError(f"{self._paths[asset]} is gone or damaged; try again after `riskassets run`") from error
+        with self._warehouse.mending():
+            rows = read_parquet(self._paths[asset])
         return rows.filter(pl.col("filing_id").is_in(self.filings["filing_id"].implode()))
 
     def embedded(self) -> pl.DataFrame:
@@ -47,7 +45,7 @@ class Reader:
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
-        with warehouse.publishing_lock():
+        with warehouse.mending(), warehouse.publishing_lock():
             self.releases = warehouse.publishable()
             filings = warehouse.filings().filter("counted", section_status="found")
         self.filings = filings.with_columns(ticker=pl.col("tickers").list.first()).sort("filing_year", "cik")
@@ -57,11 +55,11 @@ class Reader:
         chosen = self.filings if filings is None else filings
         for (number, place), group in chosen.group_by("filing_year", "shard", maintain_order=True):
             year, shards = self._warehouse.year(number), self.releases[number].shards
-            yield Shard(group, {asset: year.path(asset, shards[asset][place]) for asset in _SHARDED})
+            yield Shard(group, {asset: year.path(asset, shards[asset][place]) for asset in SHARDED}, self._warehouse)
 
     def model(self) -> Model:
         """The model of the stored embeddings. Call it before using them: it refuses a mix, or an older model's."""
         model = self._warehouse.calibration().model
         if any(release.versions["model"] != model.version for release in self.releases.values()):
-            raise UserError(f"The embeddings in {self._warehouse.root} are of another model; run `riskassets run`")
+            raise UserError(f"The embeddings in {self._warehouse.root} are of another model; run `riskassets rebuild`")
         return model

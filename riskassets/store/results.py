@@ -18,7 +18,7 @@ import polars as pl
 from filelock import FileLock
 
 from riskassets.atomic import write_atomically
-from riskassets.errors import UserError
+from riskassets.errors import Damaged, UserError
 from riskassets.store import schema
 from riskassets.store.suites import unmet_expectations
 
@@ -48,7 +48,7 @@ class Results:
             rows.write_parquet(content := io.BytesIO())
             files[table] = content.getvalue()
         with self._lock():
-            keys = {table: hashlib.sha256(content).hexdigest()[:20] for table, content in files.items()}
+            keys = {table: _key(content) for table, content in files.items()}
             for table, key in keys.items():
                 write_atomically(self._folder / f"{key}.parquet", files[table])
             self._commit(self.index() | {name: keys})
@@ -67,10 +67,23 @@ class Results:
 
     def rows(self, name: str, table: str, filings: pl.DataFrame) -> pl.DataFrame:
         """Those that still hold for `filings`. The caller holds the publishing lock."""
-        rows = pl.read_parquet(self._folder / f"{self.index()[name][table]}.parquet", glob=False)
+        if (content := self._content(self.index()[name][table])) is None:
+            raise Damaged(f"The result {name} is damaged")
+        rows = pl.read_parquet(content)
         if "filing_id" not in rows:
             return rows
         return rows.join(filings, on=_READING, how="semi", maintain_order="left").drop("input_key")
+
+    def discard_damaged(self) -> list[str]:
+        """Returns their names. Only their own commands can make them again."""
+        damaged = [name for name, keys in self.index().items() if None in map(self._content, keys.values())]
+        for name in damaged:
+            self.remove(name)
+        return damaged
+
+    def _content(self, key: str) -> bytes | None:
+        path = self._folder / f"{key}.parquet"
+        return content if path.exists() and _key(content := path.read_bytes()) == key else None
 
     def _commit(self, index: dict[str, dict[str, str]]) -> None:
         write_atomically(self._index, json.dumps(index).encode())
@@ -78,6 +91,10 @@ class Results:
         for path in self._folder.iterdir():
             if path != self._index and path.stem not in named:
                 path.unlink()
+
+
+def _key(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]
 
 
 def _conformed(name: str, table_name: str, rows: pl.DataFrame) -> pl.DataFrame:

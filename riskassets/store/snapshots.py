@@ -1,18 +1,24 @@
 """A year's data: immutable Parquet shards, and for each asset a snapshot that says which of them are current."""
 
 import hashlib
+import io
 import json
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 from filelock import FileLock
 
-from riskassets.atomic import replacing, write_atomically
-from riskassets.errors import UserError
+from riskassets.atomic import write_atomically
+from riskassets.errors import Damaged, TryAgain, UserError
 
 RELEASE = "company_risk_counts"  # the last asset of a year: its snapshot is what gets published
+# The nth shard of each of these holds the same filings.
+SHARDED = ("sections", "sentences", "embeddings", "keyword_scores", "risk_mentions", "risk_factors")
+_CHECKSUM = b"riskassets-crc32:"
 PLACES = {"filing_id": pl.String, "input_key": pl.String, "shard": pl.Int64}
 
 
@@ -21,8 +27,39 @@ def content_key(*values: object) -> str:
 
 
 def write_parquet(frame: pl.DataFrame, path: Path) -> None:
-    with replacing(path) as draft:
-        frame.write_parquet(draft, compression_level=1)
+    """The footer holds a checksum of the rest of the file, as Polars and DuckDB can read a flipped bit unawares."""
+    blank = _CHECKSUM + b"00000000"
+    frame.write_parquet(written := io.BytesIO(), compression_level=1, metadata={"checksum": blank.decode()})
+    before, _, after = written.getvalue().rpartition(blank)
+    write_atomically(path, b"".join((before, _CHECKSUM, _checksum(before, after), after)))
+
+
+def checked_bytes(path: Path) -> bytes:
+    content = path.read_bytes()
+    if (mark := content.rfind(_CHECKSUM)) >= 0:
+        start, view = mark + len(_CHECKSUM), memoryview(content)
+        if content[start : start + 8] == _checksum(view[:mark], view[start + 8 :]):
+            return content
+    else:
+        with suppress(OSError, pl.exceptions.PolarsError):  # another writer's file is judged by its footer
+            pl.read_parquet_schema(content)
+            return content
+    raise Damaged(f"{path} is damaged")
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(checked_bytes(path))
+
+
+def is_intact(path: Path) -> bool:
+    try:
+        return bool(checked_bytes(path))
+    except (Damaged, FileNotFoundError):
+        return False
+
+
+def _checksum(before: bytes | memoryview, after: bytes | memoryview) -> bytes:
+    return b"%08x" % zlib.crc32(after, zlib.crc32(before))
 
 
 @dataclass(frozen=True)
@@ -46,6 +83,12 @@ class Snapshot:
     def extended(self, asset: str, shards: list[str]) -> "Snapshot":
         return replace(self, shards=self.shards | {asset: shards})
 
+    def only(self, positions: list[int]) -> "Snapshot":
+        """The filings of some shards."""
+        return replace(
+            self, shards={a: [names[i] for i in positions] for a, names in self.shards.items() if a in SHARDED}
+        )
+
     def stamped(self, **versions: str) -> "Snapshot":
         return replace(self, versions=self.versions | versions)
 
@@ -66,8 +109,12 @@ class Year:
     def paths(self, snapshot: Snapshot, asset: str) -> list[Path]:
         return [self.path(asset, shard) for shard in snapshot.shards[asset]]
 
-    def scan(self, snapshot: Snapshot, asset: str) -> pl.LazyFrame:
-        return pl.scan_parquet(self.paths(snapshot, asset), glob=False, hive_partitioning=False)
+    def scan(self, snapshot: Snapshot, asset: str, checked: bool = True) -> pl.LazyFrame:
+        """Checking reads every byte, which what is only shown can do without."""
+        paths = self.paths(snapshot, asset)
+        for path in paths if checked else ():
+            checked_bytes(path)
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
 
     def places(self, snapshot: Snapshot) -> pl.DataFrame:
         """Each filing's `shard`, as a position in the snapshot's lists, and `input_key`: what it was read from."""
@@ -83,7 +130,10 @@ class Year:
         path = self.folder / f"{asset}.json"
         if not path.exists():
             return None
-        stored = json.loads(path.read_bytes())
+        try:
+            stored = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise UserError(f"{path} is damaged; delete it, then run `riskassets rebuild`") from error
         return Snapshot(stored["shards"], stored["versions"], [CheckResult(**check) for check in stored["checks"]])
 
     def inputs(self, *assets: str) -> Snapshot:
@@ -92,7 +142,7 @@ class Year:
         for asset in assets:
             snapshot = self.snapshot(asset)
             if snapshot is None or any(together.shards.get(name, s) != s for name, s in snapshot.shards.items()):
-                raise UserError(f"{asset} of {self.number} is missing or out of date; materialize it first")
+                raise TryAgain(f"{asset} of {self.number} is missing or out of date; materialize it first")
             checks = list({(c.asset, c.check_name): c for c in together.checks + snapshot.checks}.values())
             together = Snapshot(together.shards | snapshot.shards, together.versions | snapshot.versions, checks)
         return together

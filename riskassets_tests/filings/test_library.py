@@ -253,6 +253,7 @@ def test_a_damaged_copy_is_noticed_and_imported_again(filled, tmp_path, kept):
     copy.write_bytes(copy.read_bytes()[:kept])
     with pytest.raises(UserError, match="missing or damaged"):
         filled.read(name)
+    assert filled.discard_damaged([name]) == 1 and "damaged" in filled.catalogue(2022)["problem"].item()
     run(filled)
     assert filled.read(name) == primary("a")
 

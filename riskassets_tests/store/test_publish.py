@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from riskassets.errors import UserError
+from riskassets.store.database import ASSET_OF_TABLE
 from riskassets.store.dictionary import data_dictionary
-from riskassets.store.publish import ASSET_OF_TABLE, publish
+from riskassets.store.publish import publish
 from riskassets.store.schema import TABLES
 from riskassets.store.snapshots import RELEASE
 from riskassets.store.views import VIEWS
