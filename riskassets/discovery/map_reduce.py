@@ -32,8 +32,9 @@ from riskassets.llm import Answer, Prompt, Usage
 from riskassets.risks.taxonomy import type_name
 
 MIN_TEXTS = 10
-INSTRUCTION_TOKENS, TOKENS_PER_TOPIC = 400, 50
+INSTRUCTION_TOKENS, TOKENS_PER_TOPIC = 500, 50
 SUMMARY_TOKENS = 1200  # of the longest
+LEAST_ROOM = 2000  # tokens of material, which the longest excerpt takes
 
 
 class Summary(Answer):
@@ -55,6 +56,11 @@ CONSOLIDATE = (
     "You are given topics that were drawn from samples of a collection of texts, each with the times it was drawn. "
     f"Make one final list, in which topics that mean the same are merged. {_EACH}"
 )
+_MADE_UP = {"most": 2, "summaries": [["The soup is cold.", "There is nowhere to park."], ["Bread is often stale."]]}
+_MADE_UP_TOPICS = [
+    Named(name="Food quality", description="Dishes are cold or stale."),
+    Named(name="Parking", description="There are too few spaces."),
+]
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,8 @@ class Options:
         form = create_model(
             "Topics", __base__=Answer, topics=(list[Named], Field(min_length=1, max_length=self.topics))
         )
-        return Prompt(instructions, form, 35 * self.topics)
+        examples = [(_MADE_UP, form(topics=_MADE_UP_TOPICS))] if instructions == EXTRACT else []
+        return Prompt(instructions, form, 35 * self.topics, examples)
 
     def ways(self, tools: Tools) -> dict[str, Callable[[Sequence[Topic], Texts], Scores]]:
         ways: dict[str, Callable[[Sequence[Topic], Texts], Scores]] = {
@@ -139,7 +146,7 @@ def estimate(texts: Texts, tools: Tools, **given: Any) -> Usage:
 
 def _inputs(texts: Texts, tools: Tools, options: Options) -> tuple[Texts, list[list[str]], Labelled | None]:
     texts.require(MIN_TEXTS, "map-reduce")
-    if options.room < 2 * SUMMARY_TOKENS:
+    if options.room < LEAST_ROOM:
         raise UserError(f"--context {options.context} is too small for {options.topics} topics; lower --topics")
     if options.assign not in options.ways(tools):
         raise UserError("--assign bart needs a model; leave out --nli-model none")

@@ -31,6 +31,11 @@ CHOOSE = (
     "the text speaks of, the main one first. Most texts have one. Leave out what is only a consequence, such as lost "
     "revenue or a lower share price. Name none if none fits. The context only tells what the text's words refer to."
 )
+_MADE_UP = {
+    "choices": {"sales": "lost revenue", "weather": "floods, storms", "people": "strikes"},
+    "text": "A hurricane could cut our sales.",
+    "context": "",
+}
 
 Choices = dict[str, str]  # each name, and what it covers
 Chooser = Callable[[str, list[tuple[Prompt[Any], Material]]], Sequence[list[str] | None]]
@@ -155,13 +160,15 @@ def _choose_among(asked: list[tuple[Narrowing, Choices]], level: str, choose: Ch
 
 @cache
 def _pages(choices: tuple[tuple[str, str], ...]) -> list[tuple[Prompt[Any], Choices]]:
-    """Each page's form names its choices, so that a server which enforces it can give no other."""
-    pages = []
-    for page in map(dict, packed([(name, clipped(text, MEANING_CHARACTERS)) for name, text in choices], PAGE_TOKENS)):
-        names: Any = Literal[tuple(page)]
-        form = create_model("Chosen", __base__=Answer, chosen=(list[names], Field(max_length=MOST_CHOSEN)))
-        pages.append((Prompt(CHOOSE, form, 15), page))
-    return pages
+    pages = map(dict, packed([(name, clipped(text, MEANING_CHARACTERS)) for name, text in choices], PAGE_TOKENS))
+    examples = [(_MADE_UP, _form(("weather",))(chosen=["weather"]))]
+    return [(Prompt(CHOOSE, _form(tuple(page)), 15, examples), page) for page in pages]
+
+
+def _form(names: tuple[str, ...]) -> Any:
+    """It names the choices, so that a server which enforces it can give no other."""
+    name: Any = Literal[names]
+    return create_model("Chosen", __base__=Answer, chosen=(list[name], Field(max_length=MOST_CHOSEN)))
 
 
 def _verdicts(texts: Texts, narrowed: list[Narrowing], types: list[Type], seed: int) -> pl.DataFrame:
