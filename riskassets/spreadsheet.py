@@ -1,10 +1,13 @@
 """Reading CSV and TSV as people and spreadsheets save them, and writing CSV that is safe to open."""
 
 import csv
+import gzip
 import io
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -34,34 +37,40 @@ class Row:
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
     """The rows under the header, without empty ones. Column names match whatever their case and spacing."""
+    return list(table_rows(path, required, optional))
+
+
+def table_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
+    """`read_table` a row at a time, for tables of millions."""
     lines = list(io.StringIO(read_text(path), newline=None))
     wanted = [*required, *optional]
     header_line, delimiter, header = _find_header(lines, wanted)
-    if missing := [column for column in required if _plain(column) not in header]:
+    if missing := [column for column in required if plain_name(column) not in header]:
         raise UserError(f"{path} has no column named {' or '.join(missing)}; its header needs: {', '.join(required)}")
-    if repeated := [column for column in wanted if header.count(_plain(column)) > 1]:
+    if repeated := [column for column in wanted if header.count(plain_name(column)) > 1]:
         raise UserError(f"{path}, line {header_line}: there are two columns named {repeated[0]}")
 
-    places = {column: header.index(_plain(column)) for column in wanted if _plain(column) in header}
+    places = {column: header.index(plain_name(column)) for column in wanted if plain_name(column) in header}
     absent = dict.fromkeys(wanted, "")
-    rows = []
     for line, cells in _records(path, lines, header_line, delimiter):
         if any(cells[len(header) :]):
             raise UserError(f"{path}, line {line}: more cells than columns; quote any text that has {delimiter!r}")
         found = {column: cells[place] for column, place in places.items() if place < len(cells)}
-        repeats_header = len(found) > 1 and all(_plain(cell) == _plain(column) for column, cell in found.items())
+        repeats_header = len(found) > 1 and all(
+            plain_name(cell) == plain_name(column) for column, cell in found.items()
+        )
         if any(found.values()) and not repeats_header:
-            rows.append(Row(line, absent | found, sum(map(bool, cells)) > sum(map(bool, found.values()))))
-    return rows
+            yield Row(line, absent | found, sum(map(bool, cells)) > sum(map(bool, found.values())))
 
 
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
-        content = path.read_bytes()
-    except OSError as error:
-        raise UserError(f"{path} cannot be read: {error.strerror}") from error
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+            content = file.read(MAX_TABLE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}") from error
+    if len(content) > MAX_TABLE_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
     if content.startswith(WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook; save it as CSV")
     readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
@@ -88,9 +97,9 @@ def as_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str] = ()) ->
 
 def _find_header(lines: list[str], wanted: list[str]) -> tuple[int, str, list[str]]:
     """The first line, and the delimiter, that show the most wanted columns: a title may stand above it."""
-    names = {_plain(column) for column in wanted}
+    names = {plain_name(column) for column in wanted}
     readings = (
-        (number, delimiter, [_plain(cell) for cell in next(csv.reader([line[:10_000]], delimiter=delimiter), [])])
+        (number, delimiter, [plain_name(cell) for cell in next(csv.reader([line[:10_000]], delimiter=delimiter), [])])
         for number, line in enumerate(lines[:HEADER_WITHIN_LINES], start=1)
         for delimiter in DELIMITERS
     )
@@ -109,5 +118,6 @@ def _records(path: Path, lines: list[str], header_line: int, delimiter: str) -> 
         raise UserError(f"{path}, line {line}: a quote is out of place, or a cell is too long ({error})") from error
 
 
-def _plain(name: str) -> str:
+@lru_cache(maxsize=8192)
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", name).casefold()
