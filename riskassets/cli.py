@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from riskassets.commands.discover import discover
+from riskassets.commands.emerging import draft_type, emerging
 from riskassets.commands.options import PATH, scheduler_option, warehouse_option
+from riskassets.commands.signals import signals
+from riskassets.commands.train import attention, tones, train
 from riskassets.commands.upkeep import dagster_config, rebuild, rollback
 from riskassets.errors import UserError
 from riskassets.training import TEACHER_BASE
@@ -71,16 +74,18 @@ def run(
 
 
 @cli.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("file")
+@click.option("--model", type=click.Choice(["sentiment", "risk2vec"]), help="Give the labels of a model from `train`.")
+@click.option("--article", is_flag=True, help="With --model: FILE is one article, as text or HTML. A URL always is.")
 @warehouse_option
-def classify(warehouse: "Warehouse", file: Any) -> None:
+def classify(warehouse: "Warehouse", file: str, model: str | None, article: bool) -> None:
     """Give the risk types of each line of FILE, as JSON lines.
 
     FILE is UTF-8 text, or - for standard input. It uses the warehouse's calibration, or the shipped one.
     """
     from riskassets.commands.classify import classify
 
-    classify(warehouse, file, getattr(file, "name", "standard input"), sys.stdout.buffer)
+    classify(warehouse, file, model, article, sys.stdout.buffer)
 
 
 @cli.command()
@@ -183,6 +188,12 @@ def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str) 
 
 
 cli.add_command(discover)
+cli.add_command(emerging)
+cli.add_command(draft_type)
+cli.add_command(signals)
+cli.add_command(train)
+cli.add_command(tones)
+cli.add_command(attention)
 cli.add_command(rebuild)
 cli.add_command(rollback)
 cli.add_command(dagster_config)

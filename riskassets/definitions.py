@@ -8,11 +8,13 @@ from riskassets.defs.alerts import alert_on_failure, alert_when_stale
 from riskassets.defs.analysis import analysis_assets
 from riskassets.defs.automation import daily_schedule, publish_when_idle, read_new_files, show_shipped_calibration
 from riskassets.defs.calibration import calibration_assets, external_assets
+from riskassets.defs.classifiers import classifier_assets, classifier_jobs
 from riskassets.defs.discovery import discovery_assets, discovery_jobs
 from riskassets.defs.jobs import backfill_job, calibrate_job, daily_job, publish_job, review_job
 from riskassets.defs.publishing import duckdb_file
 from riskassets.defs.resources import LanguageModel, WarehouseFolder
 from riskassets.defs.review import review_assets
+from riskassets.defs.volatility import volatility_assets, volatility_job
 from riskassets.defs.yearly import yearly_assets
 
 defs = dg.Definitions(
@@ -23,9 +25,20 @@ defs = dg.Definitions(
         *yearly_assets,
         *analysis_assets,
         *discovery_assets,
+        *volatility_assets,
+        *classifier_assets,
         duckdb_file,
     ],
-    jobs=[backfill_job, daily_job, publish_job, calibrate_job, review_job, *discovery_jobs],
+    jobs=[
+        backfill_job,
+        daily_job,
+        publish_job,
+        calibrate_job,
+        review_job,
+        volatility_job,
+        *discovery_jobs,
+        *classifier_jobs,
+    ],
     schedules=[daily_schedule],
     sensors=[publish_when_idle, read_new_files, alert_on_failure, alert_when_stale, show_shipped_calibration],
     resources={

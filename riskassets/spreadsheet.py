@@ -22,6 +22,8 @@ DELIMITERS = ",;\t|"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
+csv.field_size_limit(10_000_000)  # a cell may hold a whole article
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -73,11 +75,16 @@ def read_text(path: Path) -> str:
         raise UserError(f"{path} is larger than the limit of {MAX_TABLE_BYTES // 10**6} MB")
     if content.startswith(WORKBOOK_SIGNATURES):
         raise UserError(f"{path} is a workbook; save it as CSV")
+    if (text := decoded(content)) is None:
+        raise UserError(f"{path} is not text; save it as CSV UTF-8")
+    return text
+
+
+def decoded(content: bytes) -> str | None:
+    """None if it is not text."""
     readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
     text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise UserError(f"{path} is not text; save it as CSV UTF-8")
-    return str(text)
+    return None if text is None or "\0" in str(text) else str(text)
 
 
 def as_csv(rows: Sequence[Mapping[str, object]], columns: Sequence[str] = ()) -> bytes:

@@ -54,6 +54,10 @@ def points(change: float, digits: int = 0) -> str:
     return f"{change * 100:+.{digits}f}".replace("-", "−") if round(change * 100, digits) else "0"
 
 
+def signed(value: float) -> str:
+    return f"{value:+z.2f}".replace("-", "−")
+
+
 def heat(value: float, measure: str) -> str:
     return f"heat-{bisect_left(HEAT_STEPS[measure], value)}"
 
@@ -78,5 +82,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters |= {f.__name__: f for f in (label, percent, points, heat, colour, width)} | {"count": "{:,}".format}
-templates.globals |= {"link": link, "zip": zip, "STATUSES": STATUSES, "HEAT_STEPS": HEAT_STEPS}
+templates.filters |= {f.__name__: f for f in (label, percent, points, signed, heat, colour, width)} | {
+    "count": "{:,}".format
+}
+templates.globals |= {"HUES": CLASSES.split(), "link": link, "zip": zip, "STATUSES": STATUSES, "HEAT_STEPS": HEAT_STEPS}

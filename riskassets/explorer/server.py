@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 
 from riskassets.errors import UserError
 from riskassets.explorer.address import Address
-from riskassets.explorer.pages import changes, company, filing, lists, market, risk
+from riskassets.explorer.pages import changes, classifiers, company, filing, lists, market, risk, topics, volatility
 from riskassets.explorer.pages.common import Page, site
 from riskassets.explorer.published import Published, Reader
 from riskassets.explorer.rendering import templates
@@ -41,6 +41,12 @@ PAGES: dict[str, Callable[[Reader, Address], Page]] = {
     "/compare": filing.compare,
     "/risks": risk.risks,
     "/risk/{type:path}": risk.risk,
+    "/topics": topics.topics,
+    "/topic/{method}/{number}": topics.topic,
+    "/ranking": volatility.ranking,
+    "/volatility/{filing}": volatility.volatility,
+    "/tone": classifiers.tone,
+    "/risk2vec": classifiers.risk2vec,
 }
 
 

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+from riskassets.store.classifier_tables import CLASSIFIER_TABLES
 from riskassets.store.columns import CIK, FACTOR_NO, FILING_ID, FILING_YEAR, RISK_TYPE, SENTENCE_NO, Column, Table
-from riskassets.store.discovery_tables import FACTOR_TOPICS, TOPICS
+from riskassets.store.discovery_tables import EMERGING_RISKS, FACTOR_TOPICS, TOPICS
+from riskassets.store.volatility_tables import VOLATILITY_TABLES
 
 STATUSES = ("found", "not_required", "by_reference", "failed")
 ROLES = ("intro", "summary", "heading", "caption", "body")
@@ -263,6 +265,9 @@ TABLES = (
     SIMILAR_FILINGS,
     TOPICS,
     FACTOR_TOPICS,
+    EMERGING_RISKS,
+    *VOLATILITY_TABLES,
+    *CLASSIFIER_TABLES,
     INDUSTRY_GROUPS,
     CHECK_RESULTS,
     VERSIONS,

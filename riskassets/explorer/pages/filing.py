@@ -1,5 +1,7 @@
 """A filing with its sentences highlighted, alone or beside another."""
 
+import re
+
 from riskassets.explorer.address import Address
 from riskassets.explorer.pages import common
 from riskassets.explorer.published import Reader, Row
@@ -13,9 +15,21 @@ def _highlighted(leading: dict[int, Row], level: str) -> dict[int, str]:
     return {m["sentence_no"]: m["risk_type"] for m in ranked[len(ranked) * LEVELS.index(level) // 4 :]}
 
 
-def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
+def _weighed(db: Reader, filing_id: str, sentences: list[Row], level: str) -> Row:
+    """Highlights by the volatility ranker's weights instead. A marked sentence's odd `pieces` are top words."""
+    ranked = db.column(
+        "select sentence_no from volatility_sentences where filing_id = $id order by weight, sentence_no", id=filing_id
+    )
+    marks = dict.fromkeys(ranked[len(ranked) * LEVELS.index(level) // 4 :])
+    words = "|".join(re.escape(row["word"]) for row in common.top_words(db, filing_id)) or "(?!)"
+    marked = (sentence for sentence in sentences if sentence["sentence_no"] in marks)
+    pieces = {row["sentence_no"]: re.split(rf"(?i)\b({words})\b", row["text"]) for row in marked}
+    return {"marks": marks, "pieces": pieces, "mentioning": len(ranked)}
+
+
+def _section(db: Reader, filing: Row, highlighter: Row) -> Row:
     """A sentence's weight is the probability of its likeliest mention, or of its mention of `risk_type`."""
-    key = {"filing": filing["filing_id"]}
+    key, risk_type, level = {"filing": filing["filing_id"]}, highlighter["risk_type"], highlighter["level"]
     sentences = db.rows(f"from {db.sentences_of(key.values())} where filing_id = $filing order by sentence_no", **key)
     mentions = db.rows(
         """select sentence_no, risk_type, probability, keyword_score from risk_mentions
@@ -32,7 +46,7 @@ def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
         {"risk_type": name, "sentences": len(rows), "share": len(rows) / size}
         for name, rows in common.grouped(mentions, "risk_type").items()
     ]
-    return {
+    section = {
         "filing": filing,
         "sentences": sentences,
         "paragraphs": list(common.grouped(sentences, "paragraph_no").values()),
@@ -40,18 +54,24 @@ def _section(db: Reader, filing: Row, risk_type: str | None, level: str) -> Row:
             db.rows("from risk_factors where filing_id = $filing order by factor_no", **key), "factor_no"
         ),
         "changes": common.keyed(db.rows("from risk_changes where filing_id = $filing", **key), "factor_no"),
+        "tones": common.keyed(
+            db.rows("select factor_no, label, tone from factor_tones where filing_id = $filing", **key), "factor_no"
+        ),
         "mentions": of_sentence,
         "marks": _highlighted(leading, level),
+        "pieces": {},
         "mentioning": len(leading),
         "counts": sorted(counts, key=lambda row: (-row["sentences"], row["risk_type"])),
     }
+    return section | _weighed(db, filing["filing_id"], sentences, level) if highlighter["by"] else section
 
 
 def _highlighter(db: Reader, address: Address) -> Row:
     types = common.risk_types(db)
     risk_type = address.choice("type", [name for name, about in types.items() if about["usable"]])
-    level = address.choice("level", LEVELS) or ("all" if risk_type else "medium")
-    return {"types": types, "risk_type": risk_type, "level": level}
+    by = None if risk_type else address.choice("by", ["volatility"])
+    level = address.choice("level", LEVELS) or ("all" if risk_type else "high" if by else "medium")
+    return {"types": types, "risk_type": risk_type, "by": by, "level": level}
 
 
 def _source_link(filing: Row) -> str:
@@ -65,7 +85,7 @@ def _source_link(filing: Row) -> str:
 
 def filing(db: Reader, address: Address) -> common.Page:
     found, values = common.one_filing(db, address.text("filing")), _highlighter(db, address)
-    section = _section(db, found, values["risk_type"], values["level"])
+    section = _section(db, found, values)
     values |= {"filing": found, "section": section, "source": _source_link(found)}
     tables = {"sentences": section["sentences"], "counts": section["counts"], "factors": [*section["factors"].values()]}
     return common.Page(values, tables)
@@ -78,7 +98,7 @@ def compare(db: Reader, address: Address) -> common.Page:
     )
     if not (left and right):
         return common.Page({"sections": None, "first": left or right} | _choices(db, address, left or right))
-    sections = [_section(db, side, values["risk_type"], values["level"]) for side in (left, right)]
+    sections = [_section(db, side, values) for side in (left, right)]
     gaps = []
     if all(section["sentences"] for section in sections):
         shares = [{row["risk_type"]: row["share"] for row in section["counts"]} for section in sections]
