@@ -65,6 +65,7 @@ def _run(
     if not settings["texts"]:
         launch("publish", warehouse)
         say(f"Published: {warehouse.database}")
+        say(f"Next: riskassets emerging --method {method.name}")
 
 
 def _command(method: Method) -> click.Command:

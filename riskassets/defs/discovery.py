@@ -35,7 +35,8 @@ def _asset(method: Method) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, warehouse: WarehouseFolder, llm: LanguageModel
     ) -> dg.MaterializeResult:
         # The UI's settings meet the same limits as the command's.
-        given = {name: options[name].default if v is None else v for name, v in context.op_config.items()}
+        config = context.op_execution_context.op_config
+        given = {name: options[name].default if value is None else value for name, value in config.items()}
         settings = {name: options[name].type(value, options[name]) for name, value in given.items()}
         opened = warehouse.open()
         found = discover(opened, method, settings, None if method.llm == "unused" else llm.open(opened))

@@ -1,26 +1,181 @@
 """Latent Dirichlet allocation: topics as words that occur together."""
 
-import polars as pl
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import islice, pairwise
 
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from riskassets.discovery.clusters import BATCH, k_means, nearest, sums
 from riskassets.discovery.shape import Discovery, Tools
 from riskassets.discovery.texts import Texts
-from riskassets.discovery.words import TOP_WORDS, words_of
-from riskassets.errors import needing_extra
+from riskassets.discovery.words import TOP_WORDS, coherence, text_frequencies, with_labels, word_counts
+from riskassets.errors import UserError, needing_extra
 
 with needing_extra("discovery"):
-    from gensim.corpora import Dictionary
     from gensim.models import LdaModel
 
-FEWEST_TEXTS = 20
+    from riskassets.discovery.word_clouds import word_clouds
+
+MOST_TOPICS = 100
+DOCUMENTS, SWEEP_DOCUMENTS = 20_000, 4000  # that a model is fitted on
+MOST_WORDS, CLOUD_WORDS = 20_000, 20
+COMMON = 0.2  # a word in a larger share of the texts is boilerplate
+CAPTION_REPEATS = 3  # a caption names the risk, and much of the body only its consequences
+PASSES, ITERATIONS, STARTING_ROUNDS = 3, 25, 10
+UNITS = ("whole", "50", "100", "200")
 
 
-def discover(texts: Texts, tools: Tools, topics: int | None) -> Discovery:
-    texts.require(FEWEST_TEXTS, "lda")
-    count = topics or min(80, round(len(texts) ** 0.5 / 2))
-    words = texts.table.select(words_of(pl.col("text"))).to_series().to_list()
-    dictionary = Dictionary(words)
-    bags = [dictionary.doc2bow(text) for text in words]
-    model = LdaModel(bags, count, dictionary, passes=5, eval_every=None, random_state=tools.seed)
-    best = [[word for word, _ in model.show_topic(topic, TOP_WORDS)] for topic in range(count)]
-    found = pl.DataFrame({"topic_no": range(1, count + 1), "label": [", ".join(w[:3]) for w in best], "words": best})
-    return Discovery(found, texts.table.select("text_id", topic_no=model.inference(bags)[0].argmax(axis=1) + 1))
+@dataclass(frozen=True)
+class Setting:
+    unit: str
+    topics: int
+    alpha: float | None  # None is 1 / topics
+    eta: float | None
+
+
+def discover(
+    texts: Texts,
+    tools: Tools,
+    topics: int | None,
+    unit: str | None,
+    alpha: float | None,
+    eta: float | None,
+    sweep: bool,
+) -> Discovery:
+    count, distinct = texts.topic_count(topics, MOST_TOPICS, "lda"), texts.distinct(tools.seed).table
+    vocabulary = _vocabulary(distinct["text"].head(DOCUMENTS), count, texts.source)
+    setting, tables, notes = Setting(unit or "whole", count, alpha, eta), {}, []
+    if sweep:
+        choices: dict[str, list] = {
+            "unit": [] if unit else list(UNITS),
+            "topics": [] if topics else [max(2, count // 4), max(2, count // 2), count * 3 // 2],
+            "alpha": [] if alpha else [0.1, 0.5],
+            "eta": [] if eta else [0.1, 0.5],
+        }
+        setting, tables["sweep"] = _swept(setting, choices, distinct, vocabulary, tools)
+        chosen = " ".join(f"--{name} {value}" for name, value in asdict(setting).items() if value)
+        notes.append(f"The sweep tried {len(tables['sweep'])} settings (sweep.csv), and chose: {chosen}")
+    with tools.progress("fitting", "pass") as advance:
+        model = _fitted(_documents(distinct, setting.unit, vocabulary, DOCUMENTS), vocabulary, setting, tools, advance)
+    with tools.progress("assigning", "text") as advance:
+        assigned = distinct.select("text", "caption", topic_no=_likeliest(model, distinct, vocabulary, advance))
+    weights = [dict(model.show_topic(topic, CLOUD_WORDS)) for topic in range(model.num_topics)]
+    words = _top_words(model)
+    found = with_labels(pl.DataFrame({"topic_no": range(1, len(words) + 1), "words": words}), assigned)
+    notes.append(f"Coherence (NPMI): {coherence(words, distinct['text'].head(DOCUMENTS)):.3f}")
+    return Discovery(
+        found, texts.table.join(assigned, "text"), tables, {"word_clouds.png": word_clouds(weights)}, notes
+    )
+
+
+def _vocabulary(texts: pl.Series, topics: int, source: str) -> list[str]:
+    most = len(texts) * max(COMMON, 3 / topics)  # with few topics, each one's own words are common
+    words = text_frequencies(texts).filter(pl.col("texts").is_between(max(2, len(texts) // 2500), most))
+    if len(words) < max(TOP_WORDS, topics):
+        raise UserError(f"Too little data: only {len(words)} telling words stand in several texts of {source}")
+    return words["word"].head(MOST_WORDS).to_list()
+
+
+def _documents(texts: pl.DataFrame, unit: str, vocabulary: list[str], most: int) -> csr_array:
+    """Word counts of the first `most` texts, or chunks of them."""
+
+    def chunks(length: int) -> Iterator[str]:
+        for words in map(str.split, texts["text"].head(most)):
+            yield from (" ".join(words[at : at + length]) for at in range(0, len(words), length))
+
+    if unit != "whole":
+        return word_counts(pl.Series(list(islice(chunks(int(unit)), most))), vocabulary)
+    text, caption = (word_counts(texts[column].head(most), vocabulary) for column in ("text", "caption"))
+    return text + CAPTION_REPEATS * caption
+
+
+def _bags(counts: csr_array) -> list[list[tuple[int, float]]]:
+    rows = pairwise(counts.indptr)
+    return [list(zip(counts.indices[a:b].tolist(), counts.data[a:b].tolist(), strict=True)) for a, b in rows]
+
+
+def _fitted(
+    counts: csr_array, vocabulary: list[str], setting: Setting, tools: Tools, advance: Callable[[int, int], None]
+) -> LdaModel:
+    """It starts from a k-means of the TF-IDF, which keeps apart the small topics that a random start blurs."""
+    counts = counts[np.diff(counts.indptr) > 0]
+    if counts.shape[0] < setting.topics:
+        raise UserError(f"Too little data: only {counts.shape[0]} texts have words that other texts have too")
+    rarity = np.log((counts.shape[0] + 1) / (counts > 0).sum(axis=0).clip(1)).astype(np.float32)
+    weighted = counts.log1p() * rarity
+    weighted = (weighted / np.sqrt((weighted * weighted).sum(axis=1))[:, None]).tocsr()
+    centres = k_means(weighted, setting.topics, STARTING_ROUNDS, lambda *_: None)
+    model = LdaModel(
+        num_topics=len(centres),
+        id2word=dict(enumerate(vocabulary)),
+        alpha=setting.alpha or "symmetric",
+        eta=setting.eta,
+        iterations=ITERATIONS,
+        update_every=0,  # with decay=0: plain batch passes
+        decay=0,
+        eval_every=None,
+        random_state=tools.seed,
+    )
+    model.state.sstats[:] = sums(counts, nearest(weighted, centres), len(centres))
+    model.sync_state()
+    bags = _bags(counts)
+    for done in range(1, PASSES + 1):
+        model.update(bags)
+        advance(done, PASSES)
+    return model
+
+
+def _top_words(model: LdaModel) -> list[list[str]]:
+    return [[word for word, _ in model.show_topic(topic, TOP_WORDS)] for topic in range(model.num_topics)]
+
+
+def _likeliest(
+    model: LdaModel, texts: pl.DataFrame, vocabulary: list[str], advance: Callable[[int, int], None]
+) -> pl.Series:
+    """Null for a text with no word of the vocabulary."""
+    found: list[int] = []
+    for batch in texts.iter_slices(BATCH):
+        counts = _documents(batch, "whole", vocabulary, BATCH)
+        found += np.where(np.diff(counts.indptr), model.inference(_bags(counts))[0].argmax(axis=1) + 1, 0).tolist()
+        advance(len(found), len(texts))
+    return pl.Series(found).replace(0, None)
+
+
+def perplexity(model: LdaModel, counts: csr_array, seed: int) -> float:
+    """Of a random half of each text's words, given the other half: the same test whatever the model's unit."""
+    seen = counts.copy()
+    seen.data = np.random.default_rng(seed).binomial(counts.data.astype(int), 0.5).astype(np.float32)
+    hidden, mixtures = (counts - seen).tocoo(), model.inference(_bags(seen))[0]
+    mixtures /= mixtures.sum(axis=1, keepdims=True)
+    likelihoods = np.einsum("ij,ji->i", mixtures[hidden.row], model.get_topics()[:, hidden.col])
+    return float(np.exp(-(hidden.data @ np.log(likelihoods)) / max(hidden.data.sum(), 1)))
+
+
+def _swept(
+    best: Setting, choices: dict[str, list], texts: pl.DataFrame, vocabulary: list[str], tools: Tools
+) -> tuple[Setting, pl.DataFrame]:
+    """Varies one thing at a time, and keeps the value whose ranks by coherence and by perplexity add up best."""
+    held_out = min(len(texts) // 5, 1000)
+    unseen, rest = word_counts(texts["text"].head(held_out), vocabulary), texts[held_out:]
+    scores: dict[Setting, tuple[float, float]] = {}
+    with tools.progress("sweep", "model") as advance:
+        for name, values in choices.items():
+            candidates = list(dict.fromkeys([best, *(replace(best, **{name: value}) for value in values)]))
+            for setting in (one for one in candidates if one not in scores):
+                # As many words for each unit, so that short chunks do not lose by having seen less.
+                counts = _documents(rest.head(SWEEP_DOCUMENTS), setting.unit, vocabulary, 10 * SWEEP_DOCUMENTS)
+                model = _fitted(counts, vocabulary, setting, tools, lambda *_: None)
+                together = coherence(_top_words(model), texts["text"].head(SWEEP_DOCUMENTS))
+                scores[setting] = together, perplexity(model, unseen, tools.seed)
+                advance(len(scores), sum(map(len, choices.values())))
+            merits = np.array([scores[one] for one in candidates]) * [-1, 1]
+            best = candidates[np.lexsort([merits[:, 0], merits.argsort(axis=0).argsort(axis=0).sum(axis=1)])[0]]
+    rows = [
+        asdict(replace(one, alpha=one.alpha or 1 / one.topics, eta=one.eta or 1 / one.topics))
+        | {"coherence": round(together, 4), "perplexity": round(surprise, 1), "chosen": one == best}
+        for one, (together, surprise) in scores.items()
+    ]
+    return best, pl.DataFrame(rows)

@@ -54,6 +54,8 @@ SHARED_OPTIONS = (
     option("--seed", IntRange(0, 2**32 - 1), 0, "The same seed gives the same topics."),
 )
 
+_TOPICS = option("--topics", IntRange(2, 500), None, "How many to find.  [default: by the number of texts]")
+_PRIOR = click.FloatRange(0.001, 50)
 _READING = (
     option("--sample", IntRange(1), 1000, "How many texts the LLM reads, drawn at random. The cost grows with it."),
     option("--excerpt", IntRange(50, 2000), 800, "How many characters it reads of each."),
@@ -63,7 +65,25 @@ METHODS: tuple[Method, ...] = (
     Method(
         "lda",
         "Topics as words that occur together, by latent Dirichlet allocation.",
-        (option("--topics", IntRange(2, 1000), None, "How many to find.  [default: by the number of texts]"),),
+        (
+            _TOPICS,
+            option("--unit", click.Choice(["whole", "50", "100", "200"]), None, "Fit on chunks of so many words."),
+            option("--alpha", _PRIOR, None, "The prior of a text's topics.  [default: 1 / topics]"),
+            option("--eta", _PRIOR, None, "The prior of a topic's words.  [default: 1 / topics]"),
+            option("--sweep", bool, False, "Choose those of the four that are not given, by coherence and perplexity."),
+        ),
+    ),
+    Method(
+        "bertopic",
+        "Topics as clusters of embeddings, with a map, and names by the LLM if there is one.",
+        (
+            _TOPICS,
+            option("--embedding-model", click.STRING, None, "Of sentence-transformers.  [default: the warehouse's]"),
+            option(
+                "--clustering", click.Choice(["linkage", "hdbscan"]), "linkage", "hdbscan needs the bertopic extra."
+            ),
+        ),
+        llm="optional",
     ),
     Method(
         "iterative",

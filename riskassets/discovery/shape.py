@@ -21,7 +21,7 @@ class Tools:
 
 @dataclass(frozen=True)
 class Discovery:
-    """`topics` has `topic_no` (from 1) and `label`, and may have `description` and `words` (a list, best first).
+    """`topics` has `topic_no` (from 1) and `label`, and may have `description`, `words` (a list), `map_x` and `map_y`.
 
     `assignments` has `text_id` and `topic_no`: one row for each text that was read, with null for an outlier.
     A topic without `words` gets those that set its texts apart.

@@ -15,6 +15,7 @@ from riskassets.risks.model import Model
 from riskassets.spreadsheet import read_table
 
 Vectors = NDArray[np.float32]
+FEWEST_TEXTS, TEXTS_PER_TOPIC = 20, 3
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,18 @@ class Texts:
     def sample(self, size: int | None, seed: int) -> "Texts":
         """At most `size` texts, shuffled."""
         return self.take(self.shuffled_rows(seed)[:size])
+
+    def distinct(self, seed: int) -> "Texts":
+        """Shuffled, and each text once: a company that repeats itself every year has said one thing."""
+        rows = self.shuffled_rows(seed)
+        return self.take(rows[self.table["text"][rows].is_first_distinct().to_numpy()])
+
+    def topic_count(self, given: int | None, most: int, method: str) -> int:
+        """How many topics to look for, if there are texts enough. Even one filing speaks of many risks."""
+        self.require(
+            max(FEWEST_TEXTS, TEXTS_PER_TOPIC * (given or 0)), f"{method} with {given} topics" if given else method
+        )
+        return given or min(most, round((1.4 if self.are_risk_factors else 0.6) * self.table["text"].n_unique() ** 0.5))
 
     def require(self, count: int, method: str) -> None:
         if (different := self.table["text"].n_unique()) < count:

@@ -1,7 +1,7 @@
 """Running a discovery method, and keeping what it found."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from riskassets.store.factors import risk_factor_texts
 from riskassets.store.warehouse import Warehouse
 
 RECORD = "run.json"
+_OPTIONAL = {"description": pl.String, "map_x": pl.Float64, "map_y": pl.Float64}
 Settings = Mapping[str, Any]  # a value for each of the shared options and the method's
 
 
@@ -45,7 +46,7 @@ def discover(warehouse: Warehouse, method: Method, settings: Settings, llm: LLM 
     require_llm(method, bool(llm))
     module, folder = method.load(), _folder(warehouse, method, settings)
     texts, tools, options = _inputs(warehouse, method, settings, llm)
-    folder.mkdir(parents=True, exist_ok=True)  # one that cannot be made is known before the work
+    _own_files(folder, {"topics.csv"}, settings)  # a folder that will not do is known before the work
     before = llm.usage if llm else Usage()
     found: Discovery = module.discover(texts, tools, **options)
     usage = llm.usage - before if llm else Usage()
@@ -98,8 +99,9 @@ def _described(topics: pl.DataFrame, read: pl.DataFrame) -> pl.DataFrame:
     topics = topics.with_columns(pl.col("topic_no").cast(pl.Int32))
     if "words" not in topics:
         topics = topics.join(distinctive_words(read), "topic_no", "left")
-    if "description" not in topics:
-        topics = topics.with_columns(description=pl.lit(None, pl.String))
+    topics = topics.with_columns(
+        pl.lit(None, kind).alias(name) for name, kind in _OPTIONAL.items() if name not in topics
+    )
     topics = topics.join(read.group_by("topic_no").len("size"), "topic_no", "left").sort("topic_no")
     return topics.with_columns(
         pl.col("words").list.join(", ").fill_null(""), pl.col("size").fill_null(0).cast(pl.Int32)
@@ -110,25 +112,30 @@ def _csv(table: pl.DataFrame) -> bytes:
     return as_csv(table.with_columns(pl.col(pl.List(pl.String)).list.join(", ")).to_dicts(), table.columns)
 
 
-def _write(folder: Path, files: dict[str, bytes], settings: Settings, usage: Usage) -> None:
-    """Of what is in the folder, only files of the run before are replaced or removed."""
+def _own_files(folder: Path, wanted: Collection[str], settings: Settings) -> set[str]:
+    """Those of the run before: the only ones that may be replaced or removed."""
+    folder.mkdir(parents=True, exist_ok=True)
     record = folder / RECORD
     try:
         earlier = set(json.loads(record.read_bytes())["files"]) if record.exists() else set()
     except (ValueError, KeyError, TypeError) as error:
         raise UserError(f"{record} is not of `riskassets discover`; give another --output") from error
-    for path in folder.iterdir():
-        if path.name in files and (path.name not in earlier or path == settings["texts"]):
-            raise UserError(f"{path} would be overwritten; give another --output")
+    own = {path.name for path in folder.iterdir() if path.name in earlier and path not in settings.values()}
+    if taken := [name for name in wanted if name not in own and (folder / name).exists()]:
+        raise UserError(f"{folder / taken[0]} would be overwritten; give another --output")
+    return own
+
+
+def _write(folder: Path, files: dict[str, bytes], settings: Settings, usage: Usage) -> None:
+    earlier = _own_files(folder, files, settings)
 
     def note(names: set[str]) -> None:
         about = {"settings": dict(settings), "llm": asdict(usage), "files": sorted(names)}
-        write_atomically(record, json.dumps(about, indent=2, default=str).encode())
+        write_atomically(folder / RECORD, json.dumps(about, indent=2, default=str).encode())
 
     note(earlier | set(files))
     for name, content in files.items():
         write_atomically(folder / name, content)
-    for path in folder.iterdir():
-        if path.name in earlier - set(files) and path != settings["texts"]:
-            path.unlink()
+    for name in earlier - set(files):
+        (folder / name).unlink()
     note(set(files))

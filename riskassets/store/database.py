@@ -14,6 +14,7 @@ from riskassets.analysis import INDUSTRY_GROUPS_FILE
 from riskassets.errors import UserError
 from riskassets.risks.calibration import load_calibration, shipped_calibration
 from riskassets.store import analyses, schema
+from riskassets.store.emerging import EMERGING_RISKS_SQL
 from riskassets.store.snapshots import RELEASE, Snapshot, checked_bytes
 from riskassets.store.views import VIEWS, View
 from riskassets.store.warehouse import FORMAT, Warehouse
@@ -66,6 +67,7 @@ def fill(path: Path, warehouse: Warehouse, name: str, held: set[str]) -> dict[st
             _insert(db, schema.COMPANIES, db.sql(_COMPANIES).to_arrow_table())
             db.execute("drop view counted_filings")
         _insert_results(db, warehouse)
+        db.execute(f"insert into emerging_risks by name {EMERGING_RISKS_SQL}")
         query = "select list(filing_year order by filing_year) from filings group by filing_id having count(*) > 1"
         if twice := db.sql(query).fetchall():
             raise UserError(f"A filing has moved between the years {twice[0][0]}; run both, as `riskassets run` does")

@@ -13,6 +13,7 @@ from riskassets.atomic import replacing, write_atomically
 from riskassets.errors import UserError
 from riskassets.store import schema
 from riskassets.store.database import GROWING, fill
+from riskassets.store.emerging import EMERGING_RISKS_SQL
 from riskassets.store.snapshots import content_key
 from riskassets.store.views import VIEWS
 from riskassets.store.warehouse import Warehouse
@@ -22,7 +23,7 @@ def fingerprint(warehouse: Warehouse) -> str:
     """Names what a publish would hold now."""
     data = {number: (release.shards, release.versions) for number, release in warehouse.publishable().items()}
     holds = {year.number: [check.detail for check in year.held_back_by()] for year in warehouse.stored_years()}
-    layout = repr(schema.TABLES), repr(VIEWS), ANALYSIS_VERSION
+    layout = repr(schema.TABLES), repr(VIEWS), EMERGING_RISKS_SQL, ANALYSIS_VERSION
     return content_key(data, {n: hold for n, hold in holds.items() if hold}, layout, warehouse.results.index())
 
 
