@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from riskassets.errors import UserError
+from riskassets.store.schema import TABLES
 
 Row = dict[str, Any]
 Places = dict[str, tuple[int, int]]  # each filing's first and last row in `sentences`
@@ -73,7 +74,8 @@ class Published:
         quoted = str(self.path).replace("'", "''")
         try:
             database.execute(f"attach '{quoted}' as warehouse (read_only, type duckdb)")
-            database.execute("from warehouse.risk_changes limit 0")
+            for table in TABLES:  # a file from an older riskassets lacks some
+                database.execute(f"from warehouse.{table.name} limit 0")
             rows = database.execute("select filing_id, min(rowid), max(rowid) from warehouse.sentences group by all")
             places = {filing: (first, last) for filing, first, last in rows.fetchall()}
         except duckdb.Error as error:

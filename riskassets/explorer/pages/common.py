@@ -13,6 +13,10 @@ COMPANY = """(
     select cik, coalesce(name, 'CIK ' || cik) as name, ticker, tickers, sic, industry, industry_group
     from companies join company_industries using (cik)
 )"""
+FILING = f"""(
+    from filings join {COMPANY} using (cik)
+    left join (select filing_id, percentile, true as is_ranked from volatility_ranks) using (filing_id)
+)"""
 # Whether a COMPANY matches $q: by a part of its name, or by a whole ticker or CIK.
 MATCHES = "(contains(lower(name), lower($q)) or list_contains(tickers, upper($q)) or cik::text = ltrim($q, '0'))"
 BEST_MATCH_FIRST = "list_contains(tickers, upper($q)) desc, starts_with(lower(name), lower($q)) desc, lower(name)"
@@ -66,7 +70,7 @@ def industries(db: Reader) -> list[str]:
 
 
 def one_filing(db: Reader, filing_id: str | None) -> Row:
-    found = db.row(f"from filings join {COMPANY} using (cik) where filing_id = $filing", filing=filing_id)
+    found = db.row(f"from {FILING} where filing_id = $filing", filing=filing_id)
     if found is None:
         raise HTTPException(404, f"There is no filing “{filing_id}”.")
     return found
@@ -85,6 +89,10 @@ def similar_to(db: Reader, filing_id: str) -> list[Row]:
         where s.filing_id = $filing order by rank""",
         filing=filing_id,
     )
+
+
+def top_words(db: Reader, filing_id: str) -> list[Row]:
+    return db.rows("from volatility_words where filing_id = $filing order by rank", filing=filing_id)
 
 
 def mentioning(db: Reader, risk_type: str, filing_ids: list[str], each: int | None = None) -> list[Row]:

@@ -12,9 +12,7 @@ PEER_GAPS = 8
 
 def company(db: Reader, address: Address) -> common.Page:
     cik = address.number("cik")
-    documents = db.rows(
-        f"from filings join {common.COMPANY} using (cik) where cik = $cik order by filing_year, filing_date", cik=cik
-    )
+    documents = db.rows(f"from {common.FILING} where cik = $cik order by filing_year, filing_date", cik=cik)
     if not documents:
         raise HTTPException(404, f"There is no company with CIK {cik}.")
     filings = common.keyed((document for document in documents if document["counted"]), "filing_year")

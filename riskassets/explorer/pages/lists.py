@@ -20,7 +20,7 @@ _HAS_PHRASE = "case when regexp_matches(text, $letters) then regexp_matches(text
 _PEERS = f"filing_id in (select similar_filing_id from similar_filings where filing_id = $origin and rank <= {PEERS})"
 
 
-def _paged(rows: list[Row], address: Address, size: int) -> Row:
+def paged(rows: list[Row], address: Address, size: int) -> Row:
     last = max(1, -(-len(rows) // size))
     page = min(address.number("page") or 1, last)
     return {"rows": rows[(page - 1) * size : page * size], "page": page, "last_page": last, "total": len(rows)}
@@ -70,7 +70,7 @@ def companies(db: Reader, address: Address) -> common.Page:
     filings = [row | compared.get(row["filing_id"], unknown) for row in filings if row["section_status"] in wanted]
     if order := address.choice("sort", ("added", "removed", "words")):
         filings.sort(key=lambda row: 1 if row[order] is None else -row[order])
-    return common.Page(values | {"status": status} | _paged(filings, address, COMPANIES_A_PAGE), {"companies": filings})
+    return common.Page(values | {"status": status} | paged(filings, address, COMPANIES_A_PAGE), {"companies": filings})
 
 
 def sentences(db: Reader, address: Address) -> common.Page:
@@ -88,7 +88,7 @@ def sentences(db: Reader, address: Address) -> common.Page:
     read = [filing | by_filing[filing["filing_id"]] for filing in filings if filing["filing_id"] in by_filing]
     read.sort(key=lambda row: -row["share"])
     mentioning = common.keyed((row for row in read if row["sentences"]), "filing_id")
-    values |= _paged(list(mentioning.values()), address, FILINGS_A_PAGE)
+    values |= paged(list(mentioning.values()), address, FILINGS_A_PAGE)
     each = None if values["single"] else SENTENCES_EACH
     quoted = common.mentioning(db, name, [row["filing_id"] for row in values["rows"]], each)
     spread = _by_industry(read, [row for row in read if row["disclosed"]])
@@ -135,7 +135,7 @@ def search(db: Reader, address: Address) -> common.Page:
             each=each,
         )
 
-    values |= _paged(found, address, FILINGS_A_PAGE)
+    values |= paged(found, address, FILINGS_A_PAGE)
     quoted = quote(values["rows"], None if values["single"] else SENTENCES_EACH)
     values |= {
         "companies": db.rows(matching, q=words),

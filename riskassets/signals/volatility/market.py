@@ -81,7 +81,8 @@ class Market:
 
     def _window(self, series: str, first: int) -> Window:
         days, returns = self._own[series]
-        if days[first + YEAR] - days[first] > LONGEST_YEAR:
+        pauses = np.diff(days[first : first + YEAR + 1])
+        if pauses.sum() > LONGEST_YEAR or pauses.max() > LONGEST_PAUSE:
             return Window(None, fault="its prices have gaps, or are not daily")
         return Window(float(returns[first : first + YEAR].std(ddof=1) * YEAR**0.5), days[first + YEAR].item())
 

@@ -75,8 +75,8 @@ def read_prices(path: Path) -> Prices:
     cells.refuse(closing, price <= 0, "is not above zero; leave an unknown price empty")
     rows = _companies(cells).with_columns(date=_dates(cells), adj_close=price)
     cells.refuse("date", price.is_not_null() & rows["date"].is_null(), "is empty")
-    key = "ticker" if "ticker" in cells.table else "cik"
-    cells.refuse(key, price.is_not_null() & rows["ticker"].is_null() & rows["cik"].is_null(), "is empty")
+    is_nameless = price.is_not_null() & rows["ticker"].is_null() & rows["cik"].is_null()
+    cells.refuse("ticker" if "ticker" in cells.table else "cik", is_nameless, "is empty; a row needs a ticker or a cik")
     rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in CANDLE)
     if numbers.keys() >= set(CANDLE):
         adjustment = price / numbers.get("close", price)
@@ -118,7 +118,7 @@ def _companies(cells: _Cells) -> pl.DataFrame:
         return parse_cik(whole_number(text))
 
     def ticker(text: str) -> str | None:
-        return plain_ticker(text) if re.search(r"\w", text) else None
+        return plain_ticker(text).strip("-") if re.search(r"\w", text) else None
 
     keys = pl.DataFrame(
         {
