@@ -40,7 +40,7 @@ def corpus(shared, tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def no_settings_from_outside(monkeypatch):
-    for name in ("RISKASSETS_SEC_USER_AGENT", "RISKASSETS_WAREHOUSE", "DAGSTER_HOME"):
+    for name in ("RISKASSETS_SEC_USER_AGENT", "RISKASSETS_WAREHOUSE", "RISKASSETS_SCHEDULER", "DAGSTER_HOME"):
         monkeypatch.delenv(name, raising=False)
     for name in [name for name in os.environ if name.startswith(("RISKASSETS_LLM_", "OPENAI_"))]:
         monkeypatch.delenv(name)

@@ -3,14 +3,16 @@
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from riskassets.analysis import NEIGHBOURS
 from riskassets.risks.context import COUNTED_ROLES
 
-NEIGHBOURS = 10
 VOCABULARY = 12_000  # the words that most filings use
 CLOSEST = 8  # how many of a filing's nearest refine its description
 FILINGS_PER_CLOSEST = 20  # a small year has too few true peers to refine with
 SHARPNESS = 6  # in a blend, a neighbour weighs its cosine to this power
+SAMPLE = 1000  # filings are enough to tell the words of a trade
 COMMON = 0.08  # of filings: from there on, a word is cheaper in a dense product
 BLOCK = 1000
 
@@ -53,7 +55,7 @@ def nearest_filings(described: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _word_weights(described: pl.DataFrame) -> Matrix:
+def _word_weights(described: pl.DataFrame) -> csr_array:
     """A word weighs the log of its count over the count expected of a filing so long; nothing if that is below 1."""
     count, counts = len(described), pl.col("counts")
     uses = described.select("words", "counts", length=counts.list.sum()).with_row_index().explode("words", "counts")
@@ -68,31 +70,29 @@ def _word_weights(described: pl.DataFrame) -> Matrix:
     )
     weight = ((counts + 1) / (pl.col("rate") * pl.col("length") + 1)).log().cast(pl.Float32)
     cells = uses.join(vocabulary, on="words").select("index", "column", weight=weight).filter(pl.col("weight") > 0)
-    weights = np.zeros((count, len(vocabulary)), np.float32)
-    weights[cells["index"], cells["column"]] = cells["weight"]
-    return weights
+    return csr_array((cells["weight"].to_numpy(), (cells["index"], cells["column"])), (count, len(vocabulary)))
 
 
-def _refined_cosines(weights: Matrix) -> Matrix:
-    cosines = _normalized(_products(weights))
-    if not (closest := min(CLOSEST, len(weights) // FILINGS_PER_CLOSEST)):
-        return cosines
-    _favour_shared_words(weights, _nearest(cosines, closest))
-    del cosines
-    cosines = _normalized(_products(weights))
+def _refined_cosines(weights: csr_array) -> Matrix:
+    count = weights.shape[0]
+    if not (closest := min(CLOSEST, count // FILINGS_PER_CLOSEST)):
+        return _cosines(weights)
+    sample = np.linspace(0, count - 1, min(count, SAMPLE)).round().astype(np.intp)
+    nearest = _nearest(_cosines(weights, sample), closest, sample)
+    cosines = _cosines(weights.multiply(_word_favour(weights, sample, nearest)).tocsr())
     return _blended(cosines, _nearest(cosines, closest))
 
 
-def _products(weights: Matrix) -> Matrix:
-    """`weights @ weights.T`. Most words are of few filings, and cost far less in a sparse matrix."""
-    from scipy.sparse import csr_array  # slow to load
-
-    is_common = np.count_nonzero(weights, axis=0) > COMMON * len(weights)
-    common, rare = weights.compress(is_common, axis=1), csr_array(weights.compress(~is_common, axis=1))
-    products, transposed = common @ common.T, rare.T.tocsr()
-    for start in range(0, len(weights), BLOCK):
-        products[start : start + BLOCK] += (rare[start : start + BLOCK] @ transposed).toarray()
-    return products
+def _cosines(weights: csr_array, rows: NDArray[np.intp] | slice = slice(None)) -> Matrix:
+    """Of some filings with all. Most words are of few filings, and cost far less in a sparse product."""
+    units = weights.multiply(1 / np.sqrt(weights.power(2).sum(1)).clip(1e-9)[:, None]).tocsc()
+    units.eliminate_zeros()
+    is_common = np.diff(units.indptr) > COMMON * units.shape[0]
+    common, rare = units[:, is_common].toarray(), units[:, ~is_common]
+    cosines, own = common[rows] @ common.T, rare.tocsr()[rows]
+    for start in range(0, len(cosines), BLOCK):
+        cosines[start : start + BLOCK] += (own[start : start + BLOCK] @ rare.T).toarray()
+    return cosines
 
 
 def _normalized(products: Matrix) -> Matrix:
@@ -102,13 +102,12 @@ def _normalized(products: Matrix) -> Matrix:
     return products
 
 
-def _favour_shared_words(weights: Matrix, nearest: NDArray[np.intp]) -> None:
-    """Scales each word by how well its use predicts the neighbours' use: a trade's words do, a house style's do not."""
-    for start in range(0, weights.shape[1], BLOCK):
-        block = weights[:, start : start + BLOCK]
-        own = block - block.mean(0)
-        around = sum(own[neighbours] for neighbours in nearest.T) / nearest.shape[1]
-        block *= np.sqrt(((own * around).sum(0) / ((own * own).sum(0) + 1)).clip(0))
+def _word_favour(weights: csr_array, sample: NDArray[np.intp], nearest: NDArray[np.intp]) -> Matrix:
+    """How well each word's use predicts the neighbours' use: a trade's words do, a house style's do not."""
+    mean = weights.mean(0)
+    own = weights[sample].toarray() - mean
+    around = sum(weights[neighbours].toarray() for neighbours in nearest.T) / nearest.shape[1] - mean
+    return np.sqrt(((own * around).sum(0) / ((own * own).sum(0) + 1)).clip(0)).astype(np.float32)
 
 
 def _blended(cosines: Matrix, nearest: NDArray[np.intp]) -> Matrix:
@@ -123,11 +122,11 @@ def _blended(cosines: Matrix, nearest: NDArray[np.intp]) -> Matrix:
     return _normalized(cosines)
 
 
-def _nearest(cosines: Matrix, count: int) -> NDArray[np.intp]:
-    """For each row, the `count` other columns that are highest; the first among equals."""
+def _nearest(cosines: Matrix, count: int, own: NDArray[np.intp] | None = None) -> NDArray[np.intp]:
+    """For each row, the `count` highest columns but its own (by default, the diagonal); the first among equals."""
     nearest = np.empty((len(cosines), count), np.intp)
     for row, values in enumerate(cosines):
         best = np.flatnonzero(values >= np.partition(values, -count - 1)[-count - 1])
-        best = best[best != row]
+        best = best[best != (row if own is None else own[row])]
         nearest[row] = best[np.argsort(-values[best], kind="stable")[:count]]
     return nearest

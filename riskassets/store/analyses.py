@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from riskassets.analysis import ANALYSIS_VERSION
-from riskassets.analysis.peers import NEIGHBOURS
+from riskassets.analysis import ANALYSIS_VERSION, NEIGHBOURS
 from riskassets.store import schema
 from riskassets.store.checks import Candidate, Check, differences, standing, suite
 from riskassets.store.snapshots import Snapshot, Year, content_key

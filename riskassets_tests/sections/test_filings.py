@@ -6,6 +6,7 @@ import pytest
 
 from riskassets.sections import extract_section
 from riskassets.sections import submission as opening
+from riskassets.sections.html import html_lines
 from riskassets_tests.sections.made_up import (
     BUSINESS,
     EXPECTED,
@@ -309,6 +310,13 @@ def test_failures_name_their_cause(document, cause):
     section = extract_section(document)
     assert (section.status, section.paragraphs) == ("failed", [])
     assert cause in section.detail
+
+
+def test_the_surplus_attributes_of_a_tag_are_not_parsed():
+    """The parser would take many seconds over them."""
+    attributes = b" ".join(b'a%d=">"' % number for number in range(100_000))
+    crowded = b"<p %s style='display:none'>Shown.</p>" % attributes
+    assert [line.text for line in html_lines(crowded)] == ["Shown."]
 
 
 @pytest.mark.parametrize("limit", ["MAX_DOCUMENT_BYTES", "MAX_PART_BYTES"])

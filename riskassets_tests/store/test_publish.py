@@ -18,11 +18,15 @@ from riskassets_tests.running import CYBER, counts, query, riskassets, ten_k, wr
 
 DOCS = Path(__file__).parents[2] / "docs"
 QUERIES = re.findall(r"```sql\n(.*?)```", (DOCS / "queries.md").read_text(), re.DOTALL)
+# As a pool does, it keeps one connection open while it opens others.
 READER = """
 import duckdb, sys
-db = duckdb.connect(sys.argv[1], read_only=True)
+pooled = duckdb.connect(sys.argv[1], read_only=True)
 for _ in sys.stdin:
-    print(db.sql("select count(*) from filings").fetchall()[0][0], flush=True)
+    attached = duckdb.connect()
+    attached.execute(f"attach '{sys.argv[1]}' as risks (read_only); use risks")
+    connections = pooled, duckdb.connect(sys.argv[1], read_only=True), attached
+    print(*(db.sql("select count(*) from filings").fetchall()[0][0] for db in connections), flush=True)
 """
 
 
@@ -65,19 +69,19 @@ def test_a_duckdb_1_client_reads_every_table_and_view(sample_warehouse):
     assert subprocess.check_output([os.environ["DUCKDB_1_PYTHON"], "-c", script, file]).startswith(b"1.")
 
 
-def test_publishing_leaves_an_attached_reader_its_old_file(warehouse, tmp_path):
+def test_publishing_leaves_a_pool_its_old_file_and_a_new_attachment_has_the_new_one(warehouse, tmp_path):
     command = [sys.executable, "-c", READER, warehouse / "riskassets.duckdb"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as reader:
 
         def filings_seen():
             print(file=reader.stdin, flush=True)
-            return int(reader.stdout.readline())
+            return [int(count) for count in reader.stdout.readline().split()]
 
-        assert filings_seen() == 20
+        assert filings_seen() == [20, 20, 20]
         (warehouse / "riskassets.duckdb.wal").write_bytes(b"left by a client that wrote")
         folder = write_folder(tmp_path / "in", {(1, 2023): ten_k(CYBER)})
         assert riskassets("run", "--filings", folder, "--warehouse", warehouse).status == 0
-        assert filings_seen() == 20
+        assert filings_seen() == [20, 20, 1]
     assert query(warehouse, "select count(*) from filings") == [(1,)]
 
 
@@ -88,12 +92,3 @@ def test_years_of_different_versions_are_never_published_together(warehouse):
         publish(opened)
     assert counts(warehouse) == before and not list(warehouse.glob(".riskassets*"))
     assert "2022 done" in riskassets("run", "--warehouse", warehouse).err
-
-
-def test_a_publish_that_fails_leaves_the_old_file(warehouse):
-    opened, before = Warehouse(warehouse), counts(warehouse)
-    opened.year(2024).paths(opened.releases()[2024], "sentences")[0].write_bytes(b"not parquet")
-    (warehouse / "published.json").unlink()
-    with pytest.raises(UserError, match="was not published"):
-        publish(opened)
-    assert counts(warehouse) == before

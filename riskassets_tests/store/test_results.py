@@ -36,7 +36,10 @@ def test_results_are_checked_published_and_follow_their_filings(tmp_path):
     assert riskassets("run", "--warehouse", opened.root).status == 0
     assert query(opened.root, "select mark from marks") == [(1,)]
     assert opened.results.load("a")["marks"]["mark"].to_list() == [1] and opened.results.load("b")["marks"].is_empty()
-    opened.results.remove("a")
+    opened.results.remove("b")
+    next(opened.root.glob("results/*.parquet")).write_bytes(b"damaged")
+    with pytest.raises(UserError, match="a: damaged and removed"):
+        publish(opened)
     assert opened.results.load("a") == {} and publish(opened)["marks"] == 0
 
 
