@@ -52,6 +52,8 @@ def table_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     if repeated := [column for column in wanted if header.count(plain_name(column)) > 1]:
         raise UserError(f"{path}, line {header_line}: there are two columns named {repeated[0]}")
 
+    if len(header) == len(required) == 1:
+        delimiter = "\0"  # one column has none, and a spreadsheet that splits at semicolons leaves its commas unquoted
     places = {column: header.index(plain_name(column)) for column in wanted if plain_name(column) in header}
     absent = dict.fromkeys(wanted, "")
     for line, cells in _records(path, lines, header_line, delimiter):

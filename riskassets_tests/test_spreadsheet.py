@@ -65,3 +65,8 @@ def test_what_a_spreadsheet_writes_is_read_back(tmp_path_factory, rows, delimite
     csv.writer(text, delimiter=delimiter).writerows([("text", "risk_type"), *rows])
     found = read(tmp_path_factory.getbasetemp(), text.getvalue().encode())
     assert [(row["text"], row["risk_type"]) for row in found] == rows
+
+
+def test_a_table_of_one_column_keeps_its_commas(tmp_path):
+    (file := tmp_path / "texts.csv").write_text('text\nCold, and costly\n"Late; ""soon"", they said"\n')
+    assert [row["text"] for row in read_table(file, ["text"])] == ["Cold, and costly", 'Late; "soon", they said']

@@ -67,7 +67,12 @@ METHODS: tuple[Method, ...] = (
         "Topics as words that occur together, by latent Dirichlet allocation.",
         (
             _TOPICS,
-            option("--unit", click.Choice(["whole", "50", "100", "200"]), None, "Fit on chunks of so many words."),
+            option(
+                "--unit",
+                click.Choice(["whole", "50", "100", "200"]),
+                None,
+                "Fit on whole texts (the default), or chunks of so many words.",
+            ),
             option("--alpha", _PRIOR, None, "The prior of a text's topics.  [default: 1 / topics]"),
             option("--eta", _PRIOR, None, "The prior of a topic's words.  [default: 1 / topics]"),
             option("--sweep", bool, False, "Choose those of the four that are not given, by coherence and perplexity."),

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-TOP_WORDS, LABEL_WORDS = 10, 3
+TOP_WORDS, LABEL_WORDS, LONGEST_WORD = 10, 3, 40
 LABEL_TEXTS, OPENING_CHARACTERS = 200, 300
 USED_BY, IN_PHRASE = 0.15, 0.6  # shares of a topic's openings, and of those that have the word
 STOP_WORDS = frozenset((Path(__file__).parent / "stop_words.txt").read_text().split())
@@ -20,7 +20,8 @@ def _occurrences(texts: pl.Series) -> pl.LazyFrame:
     """How often (`len`) each `word` stands in each `row`."""
     words = pl.col("word").str.to_lowercase().str.extract_all(r"\p{L}[\p{L}\p{M}]+")
     found = pl.LazyFrame({"word": texts}).with_row_index("row").with_columns(words).explode("word")
-    return found.filter(~pl.col("word").is_in(STOP_WORDS)).group_by("row", "word").len()
+    kept = found.filter(~pl.col("word").is_in(STOP_WORDS), pl.col("word").str.len_chars() <= LONGEST_WORD)
+    return kept.group_by("row", "word").len()
 
 
 def text_frequencies(texts: pl.Series) -> pl.DataFrame:
