@@ -97,7 +97,8 @@ def _train(warehouse: "Warehouse", model: str, settings: dict[str, Any]) -> None
     say(f"Trained {model} on {about['texts']:,} texts, to give {', '.join(about['classes']) or 'a score'}.")
     names = {"accuracy": "accuracy", "macro_f1": "macro-F1", "mse": "mean squared error"}
     figures = ", ".join(f"{name} {about[key]:.3f}" for key, name in names.items() if about[key] is not None)
-    say(f"On {about['tested']:,} held out: {figures}." if figures else "Too few are unlike the rest to test it on.")
+    how = "Cross-validated" if model == "risk2vec" else f"On {about['tested']:,} held out"
+    say(f"{how}: {figures}." if figures else "Too few are unlike the rest to test it on.")
 
 
 def _tone(warehouse: "Warehouse") -> None:

@@ -1,6 +1,7 @@
 """Reading a user's file of `text` and `label`."""
 
 import re
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
@@ -12,6 +13,7 @@ MIN_TEXTS = 10
 MAX_CLASSES = 100
 MAX_GRADES = 20  # whole numbers with more values than this are scores
 _MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "\\n")
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
 
 
@@ -19,7 +21,8 @@ def read_examples(path: Path, target: str = "auto") -> tuple[Examples, list[str]
     """The examples, and notes on what was left out. `target` is classes, score or auto."""
     rows, unusable = [], []
     for row in read_table(path, ["text", "label"]):
-        (rows if row["text"] and row["label"].casefold() not in _MISSING else unusable).append(row)
+        is_total = _TOTAL.fullmatch(row["text"]) and _number(row["label"]) is not None
+        (rows if row["text"] and row["label"].casefold() not in _MISSING and not is_total else unusable).append(row)
     target = _target(rows) if target == "auto" else target
     labels = _scores(path, rows) if target == "score" else _classes(rows)
     examples = Examples.of(zip((" ".join(row["text"].split()) for row in rows), labels, strict=True))
@@ -33,7 +36,9 @@ def read_examples(path: Path, target: str = "auto") -> tuple[Examples, list[str]
         )
     notes = []
     if unusable:
-        notes.append(f"Rows left out for lack of a text or a label: {len(unusable):,}, from line {unusable[0].line}.")
+        notes.append(
+            f"Rows left out as totals, or without a text or label: {len(unusable):,}, from line {unusable[0].line}."
+        )
     if repeats := len(rows) - len(examples):
         notes.append(f"Rows left out as repeats, or as labels that contradict each other: {repeats:,}.")
     for label, uses in Counter(labels).items():
@@ -42,8 +47,12 @@ def read_examples(path: Path, target: str = "auto") -> tuple[Examples, list[str]
     return examples, notes
 
 
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+
+
 def _number(label: str) -> float | None:
-    plain = label.replace("−", "-").lower()
+    plain = _plain(label).replace("−", "-")
     return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
 
 
@@ -71,5 +80,5 @@ def _classes(rows: list[Row]) -> list:
     labels = [
         " ".join(row["label"].split()) if n is None else f"{n:.15g}" for row, n in zip(rows, numbers, strict=True)
     ]
-    spelling = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
-    return [spelling[label.casefold()] for label in labels]
+    spelling = {_plain(label): label for label, _ in reversed(Counter(labels).most_common())}
+    return [spelling[_plain(label)] for label in labels]

@@ -17,7 +17,7 @@ def test_repeats_and_gaps_are_left_out_and_told(tmp_path):
     long = "word " * 40_000
     examples, notes = read(
         tmp_path,
-        ["up", "Up ", "down"] * 4,
+        ["up", "Up. ", "down"] * 4,
         ("MADE-UP text 0.", "up"),
         ("Torn", "up"),
         ("torn", "down"),
@@ -35,7 +35,7 @@ def test_repeats_and_gaps_are_left_out_and_told(tmp_path):
 def test_whole_numbers_are_classes_and_fractions_are_scores(tmp_path):
     assert read(tmp_path, ["1", "1.0", "-1", "+1"] * 3)[0].classes == ["-1", "1"]
     assert read(tmp_path, ["1", "0"] * 5, target="score")[0].targets.tolist() == [1, 0] * 5
-    scores, _ = read(tmp_path, ["0,459", "−0,5"] * 5, ("Twice", "1"), ("Twice", "0"))
+    scores, _ = read(tmp_path, ["0,459", "−0,5"] * 5, ("Twice", "1"), ("Twice", "0"), ("Total", "0,8"))
     assert not scores.classes and scores.targets.tolist() == [0.459, -0.5] * 5 + [0.5]
 
 

@@ -28,7 +28,7 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("risk2vec")
     data = write_labels(folder / "articles.csv", [(f"{text} <i>", label) for text, label in made_up(SUBJECTS, 20, 6)])
     outcome = riskassets("train", "risk2vec", "--data", data, "--warehouse", folder / "warehouse")
-    assert outcome.status == 0 and "On 60 held out: accuracy 1.000" in outcome.out, outcome
+    assert outcome.status == 0 and "Cross-validated: accuracy 1.000" in outcome.out, outcome
     return shutil.move(folder / "warehouse", folder / "moved")
 
 

@@ -29,7 +29,6 @@ def fit(
 ) -> None:
     """`network` is the encoder with its head. The token table stays as it is: most words are never seen here."""
     layers = list(reversed(layers_of(encoder)))
-    layers = layers[: len(layers) - settings.frozen]
     in_encoder = set(encoder.parameters())
     head = [parameter for parameter in network.parameters() if parameter not in in_encoder]
     groups = [{"params": head, "lr": head_rate}] + [

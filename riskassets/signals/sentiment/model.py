@@ -27,7 +27,7 @@ class SentimentModel(nn.Module):
         self.encoder: Any = encoder
         self.tokenizer, self.classes = tokenizer, classes
         self.head = nn.Linear(encoder.config.hidden_size, len(classes) or 1)
-        self.comparisons, self.pooling = True, "mean"
+        self.comparisons = True
         self.to(DEVICE).eval()
 
     @classmethod
@@ -52,8 +52,6 @@ class SentimentModel(nn.Module):
     def forward(self, ids: Tensor, present: Tensor, attending: bool = False) -> tuple[Tensor, Any]:
         """The logits or scores; and, if `attending`, each layer's attention by text, head, source and target."""
         encoded = self.encoder(input_ids=ids, attention_mask=present, output_attentions=attending)
-        if self.pooling == "cls":
-            return self.head(encoded.last_hidden_state[:, 0]).float(), encoded.attentions
         return self.head(_mean(encoded.last_hidden_state, present)).float(), encoded.attentions
 
     @torch.no_grad()

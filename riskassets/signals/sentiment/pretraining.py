@@ -24,7 +24,7 @@ def pretrain(language_model: Any, tokenizer: Any, texts: Sequence[str], settings
         language_model.base_model,
         lambda rows, width: guessing_loss(language_model, tokenizer, *tokens.take(rows, width)),
         tokens.shuffled(BATCH, settings.pretraining_epochs, settings.seed),
-        replace(settings, rate=RATE, warm_up=0.06, discrimination=1, thaw=0, frozen=0),
+        replace(settings, rate=RATE, warm_up=0.06, discrimination=1, thaw=0),
         "Pre-training",
         head_rate=4 * RATE,
     )

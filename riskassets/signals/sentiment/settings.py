@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+MAX_EPOCHS = 20
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -11,17 +13,17 @@ class Settings:
     epochs: int = 3
     min_steps: int = 300  # a small file is read more often, up to MAX_EPOCHS
     batch: int = 32
-    rate: float = 1e-4  # of the top layer
+    rate: float = 2e-4  # of the top layer
     warm_up: float = 0.21  # the share of the steps over which the rate rises
     discrimination: float = 0.87  # each layer's rate, over that of the one above
     thaw: float = 0.3  # the share of the steps over which layers are unfrozen, from the top
     dropout: float = 0.1
-    smoothing: float = 0.0
+    smoothing: float = 0.0  # of the classes' labels
     comparisons: bool = True
-    pooling: str = "mean"
-    frozen: int = 0
     seed: int = 0
 
 
-MAX_EPOCHS = 20
-PRESETS = {"default": Settings(), "best": Settings()}
+PRESETS = {
+    "default": Settings(),
+    "best": Settings("FacebookAI/roberta-base", pretraining_epochs=3, epochs=4, rate=5e-5, discrimination=0.92),
+}

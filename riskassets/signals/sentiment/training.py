@@ -62,7 +62,7 @@ def load_checkpoint(settings: Settings) -> tuple[Any, Any]:
 
 def fine_tune(encoder: Any, tokenizer: Any, examples: Examples, settings: Settings) -> SentimentModel:
     model = SentimentModel(encoder, tokenizer, examples.classes)
-    model.comparisons, model.pooling = settings.comparisons, settings.pooling
+    model.comparisons = settings.comparisons
     tokens, targets = model.tokens(examples.texts), torch.tensor(examples.targets, device=DEVICE)
     # Scores are learned in standard units, so that one learning rate serves any scale.
     mean, spread = float(examples.targets.mean()), float(examples.targets.std()) or 1.0

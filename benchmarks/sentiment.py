@@ -1,0 +1,136 @@
+"""Scores the sentiment presets on PhraseBank, FiQA and the COVID policy measures, and runs the paper's studies.
+
+usage: python benchmarks/sentiment.py DATA [--study NAME...] [--seeds 3] [--text FILE] [--models DIR] [--validate]
+
+sentiment_data.py says what DATA holds. FILE has sentences of 10-Ks, one a line, to pre-train on. DIR has a
+folder for each checkpoint, if they are not to be downloaded. --validate scores fold 1, and never reads the test rows.
+All of it takes about half an hour on a GPU, and days without; the study `baselines` needs none.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from sentiment_data import split
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
+
+from riskassets.signals.examples import Examples
+from riskassets.signals.sentiment.pretraining import guessing_loss
+from riskassets.signals.sentiment.settings import PRESETS, Settings
+from riskassets.signals.sentiment.tokens import Tokens
+from riskassets.signals.sentiment.training import fine_tune, load_checkpoint, train_and_test
+
+DATA_SETS = ("phrasebank", "phrasebank-all", "fiqa", "covid")
+ROBERTA = Settings("FacebookAI/roberta-base", epochs=4, rate=5e-5, discrimination=0.92)
+BASELINES = {"words": {"ngram_range": (1, 2)}, "characters": {"analyzer": "char_wb", "ngram_range": (2, 5)}}
+
+
+@dataclass(frozen=True)
+class Trial:
+    study: str
+    name: str
+    settings: Settings
+    data: str = "phrasebank"
+    examples: int | None = None  # learn from only so many
+    reads_filings: bool = False
+
+
+def trials() -> Iterator[Trial]:
+    default = PRESETS["default"]
+    yield from (Trial("presets", name, preset, data) for data in DATA_SETS for name, preset in PRESETS.items())
+    for name in ("all-MiniLM-L6-v2", "all-MiniLM-L12-v2"):
+        yield Trial("encoder", name, replace(default, base=f"sentence-transformers/{name}"))
+    yield Trial("encoder", "all-mpnet-base-v2", replace(ROBERTA, base="sentence-transformers/all-mpnet-base-v2"))
+    yield Trial("encoder", "roberta-base", ROBERTA)
+    yield from (Trial("layers", str(layers), replace(default, layers=layers)) for layers in (1, 3, 6, 9))
+    yield from (Trial("data", str(count), default, examples=count) for count in (100, 250, 500, 1000, 2000))
+    yield Trial("pretraining", "roberta, own texts", replace(ROBERTA, pretraining_epochs=3))
+    yield Trial("pretraining", "roberta, 10-Ks", replace(ROBERTA, pretraining_epochs=1), reads_filings=True)
+    yield Trial("pretraining", "default, own texts", replace(default, pretraining_epochs=1))
+    yield Trial("comparisons", "without", replace(default, comparisons=False))
+    unguarded = replace(ROBERTA, warm_up=0, discrimination=1, thaw=0)
+    guards = {
+        "no guard": unguarded,
+        "warm-up": replace(unguarded, warm_up=ROBERTA.warm_up),
+        "and discriminative rates": replace(ROBERTA, thaw=0),
+        "and gradual unfreezing": ROBERTA,
+        "no guard, rate 3e-4": replace(unguarded, rate=3e-4),
+        "all guards, rate 3e-4": replace(ROBERTA, rate=3e-4),
+    }
+    yield from (Trial("forgetting", name, settings) for name, settings in guards.items())
+    paper = replace(ROBERTA, epochs=10, batch=64, rate=2e-5, discrimination=0.87, dropout=0.12)
+    yield Trial("paper", "its settings, on roberta-base", paper)
+    yield from (Trial("baselines", name, default, data) for data in DATA_SETS for name in BASELINES)
+
+
+def run(
+    trial: Trial, learning: Examples, testing: Examples, seed: int, text: Sequence[str], models: Path | None
+) -> dict[str, float]:
+    base = str(models / Path(trial.settings.base).name) if models else trial.settings.base
+    settings = replace(trial.settings, base=base, seed=seed)
+    if trial.study == "baselines":
+        return testing.quality(_tf_idf(trial.name, learning, testing))
+    if trial.study == "forgetting":
+        return _forgetting(settings, learning, testing)
+    if trial.examples:
+        few = learning[np.random.default_rng(seed).permutation(len(learning))[: trial.examples]]
+        language_model, tokenizer = load_checkpoint(settings)
+        model = fine_tune(language_model.base_model, tokenizer, few, settings)
+    else:  # as the command does, which holds some more rows out
+        model, _ = train_and_test(learning, settings, text if trial.reads_filings else ())
+    return testing.quality(model.answers(testing.texts))
+
+
+def _tf_idf(name: str, learning: Examples, testing: Examples) -> np.ndarray:
+    top = LogisticRegression(C=10, max_iter=300) if learning.classes else Ridge()
+    model = make_pipeline(TfidfVectorizer(sublinear_tf=True, min_df=2, **BASELINES[name]), top)
+    model.fit(learning.texts, learning.targets)
+    return model.predict_proba(testing.texts) if learning.classes else model.predict(testing.texts)
+
+
+def _forgetting(settings: Settings, learning: Examples, testing: Examples) -> dict[str, float]:
+    """What is forgotten: how much worse the checkpoint's own head guesses hidden words after fine-tuning."""
+    language_model, tokenizer = load_checkpoint(settings)
+    tokens = Tokens(tokenizer, testing.texts)
+
+    @torch.no_grad()
+    def guessing() -> float:
+        torch.manual_seed(0)
+        batches = (tokens.take(*batch) for batch in tokens.by_length(128))
+        return float(np.mean([guessing_loss(language_model, tokenizer, *batch).item() for batch in batches]))
+
+    before = guessing()
+    torch.manual_seed(settings.seed)
+    model = fine_tune(language_model.base_model, tokenizer, learning, settings)
+    return testing.quality(model.answers(testing.texts)) | {"guessing_before": before, "guessing_after": guessing()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--study", nargs="+", choices=sorted({trial.study for trial in trials()}))
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--text", type=Path)
+    parser.add_argument("--models", type=Path)
+    parser.add_argument("--validate", action="store_true")
+    given = parser.parse_args()
+    text = given.text.read_text().splitlines() if given.text else []
+    for trial in trials():
+        if (given.study and trial.study not in given.study) or (trial.reads_filings and not text):
+            continue
+        learning, testing = split(given.data, trial.data, int(given.validate), given.validate)
+        started, cpu = time.monotonic(), time.process_time()
+        runs = [run(trial, learning, testing, seed, text, given.models) for seed in range(given.seeds)]
+        means = ", ".join(f"{name} {np.mean([one[name] for one in runs]):.3f}" for name in runs[0])
+        took = f"{time.monotonic() - started:.0f} s, {time.process_time() - cpu:.0f} CPU-s"
+        print(f"{trial.study}: {trial.name}; {len(testing)} rows of {trial.data}: {means} ({took})", flush=True)
+
+
+if __name__ == "__main__":
+    main()
