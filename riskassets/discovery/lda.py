@@ -20,7 +20,7 @@ with needing_extra("discovery"):
     from riskassets.discovery.word_clouds import word_clouds
 
 MOST_TOPICS = 100
-DOCUMENTS, SWEEP_DOCUMENTS = 20_000, 4000  # that a model is fitted on
+FITTED, SWEEP_FITTED, MOST_CHUNKS = 20_000, 4000, 60_000  # texts that a model is fitted on, and chunks of them
 MOST_WORDS, CLOUD_WORDS = 20_000, 20
 COMMON = 0.2  # a word in a larger share of the texts is boilerplate
 CAPTION_REPEATS = 3  # a caption names the risk, and much of the body only its consequences
@@ -46,7 +46,8 @@ def discover(
     sweep: bool,
 ) -> Discovery:
     count, distinct = texts.topic_count(topics, MOST_TOPICS, "lda"), texts.distinct(tools.seed).table
-    vocabulary = _vocabulary(distinct["text"].head(DOCUMENTS), count, texts.source)
+    fitted = distinct.head(FITTED)
+    vocabulary = _vocabulary(fitted["text"], count, texts.source)
     setting, tables, notes = Setting(unit or "whole", count, alpha, eta), {}, []
     if sweep:
         choices: dict[str, list] = {
@@ -59,13 +60,13 @@ def discover(
         chosen = " ".join(f"--{name} {value}" for name, value in asdict(setting).items() if value)
         notes.append(f"The sweep tried {len(tables['sweep'])} settings (sweep.csv), and chose: {chosen}")
     with tools.progress("fitting", "pass") as advance:
-        model = _fitted(_documents(distinct, setting.unit, vocabulary, DOCUMENTS), vocabulary, setting, tools, advance)
+        model = _fitted(_documents(fitted, setting.unit, vocabulary), vocabulary, setting, tools, advance)
     with tools.progress("assigning", "text") as advance:
         assigned = distinct.select("text", "caption", topic_no=_likeliest(model, distinct, vocabulary, advance))
     weights = [dict(model.show_topic(topic, CLOUD_WORDS)) for topic in range(model.num_topics)]
     words = _top_words(model)
     found = with_labels(pl.DataFrame({"topic_no": range(1, len(words) + 1), "words": words}), assigned)
-    notes.append(f"Coherence (NPMI): {coherence(words, distinct['text'].head(DOCUMENTS)):.3f}")
+    notes.append(f"Coherence (NPMI): {coherence(words, fitted['text']):.3f}")
     return Discovery(
         found, texts.table.join(assigned, "text"), tables, {"word_clouds.png": word_clouds(weights)}, notes
     )
@@ -79,16 +80,16 @@ def _vocabulary(texts: pl.Series, topics: int, source: str) -> list[str]:
     return words["word"].head(MOST_WORDS).to_list()
 
 
-def _documents(texts: pl.DataFrame, unit: str, vocabulary: list[str], most: int) -> csr_array:
-    """Word counts of the first `most` texts, or chunks of them."""
+def _documents(texts: pl.DataFrame, unit: str, vocabulary: list[str]) -> csr_array:
+    """Word counts of the texts, or chunks of them."""
 
     def chunks(length: int) -> Iterator[str]:
-        for words in map(str.split, texts["text"].head(most)):
+        for words in map(str.split, texts["text"]):
             yield from (" ".join(words[at : at + length]) for at in range(0, len(words), length))
 
     if unit != "whole":
-        return word_counts(pl.Series(list(islice(chunks(int(unit)), most))), vocabulary)
-    text, caption = (word_counts(texts[column].head(most), vocabulary) for column in ("text", "caption"))
+        return word_counts(pl.Series(list(islice(chunks(int(unit)), MOST_CHUNKS))), vocabulary)
+    text, caption = (word_counts(texts[column], vocabulary) for column in ("text", "caption"))
     return text + CAPTION_REPEATS * caption
 
 
@@ -138,7 +139,7 @@ def _likeliest(
     """Null for a text with no word of the vocabulary."""
     found: list[int] = []
     for batch in texts.iter_slices(BATCH):
-        counts = _documents(batch, "whole", vocabulary, BATCH)
+        counts = _documents(batch, "whole", vocabulary)
         found += np.where(np.diff(counts.indptr), model.inference(_bags(counts))[0].argmax(axis=1) + 1, 0).tolist()
         advance(len(found), len(texts))
     return pl.Series(found).replace(0, None)
@@ -159,16 +160,15 @@ def _swept(
 ) -> tuple[Setting, pl.DataFrame]:
     """Varies one thing at a time, and keeps the value whose ranks by coherence and by perplexity add up best."""
     held_out = min(len(texts) // 5, 1000)
-    unseen, rest = word_counts(texts["text"].head(held_out), vocabulary), texts[held_out:]
+    unseen, rest = word_counts(texts["text"].head(held_out), vocabulary), texts.slice(held_out, SWEEP_FITTED)
     scores: dict[Setting, tuple[float, float]] = {}
     with tools.progress("sweep", "model") as advance:
         for name, values in choices.items():
             candidates = list(dict.fromkeys([best, *(replace(best, **{name: value}) for value in values)]))
             for setting in (one for one in candidates if one not in scores):
-                # As many words for each unit, so that short chunks do not lose by having seen less.
-                counts = _documents(rest.head(SWEEP_DOCUMENTS), setting.unit, vocabulary, 10 * SWEEP_DOCUMENTS)
+                counts = _documents(rest, setting.unit, vocabulary)
                 model = _fitted(counts, vocabulary, setting, tools, lambda *_: None)
-                together = coherence(_top_words(model), texts["text"].head(SWEEP_DOCUMENTS))
+                together = coherence(_top_words(model), rest["text"])
                 scores[setting] = together, perplexity(model, unseen, tools.seed)
                 advance(len(scores), sum(map(len, choices.values())))
             merits = np.array([scores[one] for one in candidates]) * [-1, 1]
