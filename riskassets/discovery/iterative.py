@@ -80,19 +80,14 @@ def _categories(given: str | None, tools: Tools) -> list[str]:
     return names
 
 
-def _form(categories: Sequence[str]) -> Any:
-    """It names the categories, so that a server which enforces it can give no other."""
-    risk: Any = create_model("Risk", __base__=Named, category=(Literal[tuple(categories)], ...))
-    return create_model("Risks", __base__=Answer, risks=(list[risk], Field(max_length=NEW_RISKS)))
-
-
 def _prompt(categories: Sequence[str]) -> Prompt[Any]:
-    """The example is made up. Without it, a small model copies sentences for names."""
-    shown = _material(
-        ["nature", "people"], [Topic("Floods")], ["Floods, or a walkout by our union, could cut our sales."]
-    )
-    new = {"name": "Strikes", "description": "Employees may stop work.", "category": "people"}
-    return Prompt(IDENTIFY, _form(categories), 200, [(shown, _form(["people"])(risks=[new]))])
+    """The form names the categories, so that a server which enforces it can give no other.
+
+    There is no example: a small model lists the example's risk in the place of the texts'.
+    """
+    risk: Any = create_model("Risk", __base__=Named, category=(Literal[tuple(categories)], ...))
+    form = create_model("Risks", __base__=Answer, risks=(list[risk], Field(max_length=NEW_RISKS)))
+    return Prompt(IDENTIFY, form, 200)
 
 
 def _material(categories: list[str], found: list[Topic], chunk: list[str]) -> dict[str, Any]:

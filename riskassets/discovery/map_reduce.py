@@ -108,6 +108,7 @@ def discover(texts: Texts, tools: Tools, **given: Any) -> Discovery:
     scores = options.ways(tools)[options.assign](topics, assigned)
     rows, columns = np.nonzero(scores >= MATCH)
     tables = {
+        "keywords": topic_table(topics).with_columns(keywords=pl.Series([list(topic.keywords) for topic in topics])),
         "summaries": pl.DataFrame({"point": summaries}).with_row_index("pack", 1).explode("point"),
         "matches": assigned.table[rows].select(
             "text_id", topic_no=pl.Series(columns + 1), score=pl.Series(scores[rows, columns])
@@ -122,8 +123,7 @@ def discover(texts: Texts, tools: Tools, **given: Any) -> Discovery:
             f"in {way['seconds']:,.1f} s and {way['tokens']:,} tokens ({way['cached']:,} answers were cached)"
             for way in tables["comparison"].to_dicts()
         ]
-    words = pl.Series([list(topic.keywords) for topic in topics])
-    return Discovery(topic_table(topics).with_columns(words=words), main, tables, notes=notes)
+    return Discovery(topic_table(topics), main, tables, notes=notes)
 
 
 def estimate(texts: Texts, tools: Tools, **given: Any) -> Usage:

@@ -114,8 +114,9 @@ def _materials(texts: Texts, excerpt: int) -> list[dict[str, str]]:
     materials = []
     for caption, whole in texts.table.select("caption", "text").rows():
         parts = list(filter(None, (caption, whole.removeprefix(caption).strip())))
-        text = clipped(parts.pop(0 if texts.are_risk_factors else -1), excerpt)
-        materials.append({"text": text, "context": clipped("".join(parts), excerpt - len(text))})
+        text, context = parts.pop(0 if texts.are_risk_factors else -1), "".join(parts)
+        text = clipped(text, excerpt - min(len(context), excerpt // 2))
+        materials.append({"text": text, "context": clipped(context, excerpt - len(text))})
     return materials
 
 
