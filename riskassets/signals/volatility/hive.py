@@ -21,11 +21,11 @@ from riskassets.signals.volatility.documents import Document, Numbers, Places, V
 class Settings:
     embedding: int = 32
     hidden: int = 16  # in each direction
-    words: int = 48  # a longer sentence is read by its start
+    words: int = 32  # a longer sentence is read by its start
     sentences: int = 32  # drawn from a filing at each training step; scoring reads them all
     filings: int = 16  # a step compares every pair of so many
-    epochs: int = 20
-    most_steps: int = 1000
+    epochs: int = 50
+    most_steps: int = 2000
     learning_rate: float = 0.015
     dropout: float = 0.2
     seed: int = 0
@@ -136,6 +136,6 @@ class Hive:
             attention = (of_words * of_sentences[:, None])[words >= 0]
             excess = np.bincount(words[words >= 0], attention - 1 / len(attention), len(self._vocabulary))
             excess[0] = 0  # of the words that it does not know
-            weights = Weights(of_sentences, excess[self._vocabulary[document.bag[0]]])
+            weights = Weights(of_sentences, excess[self._vocabulary[document.bag[0]]].astype(np.float32))
             self._read[document] = float(score), vector, weights
         return self._read[document]
