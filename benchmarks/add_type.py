@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 import duckdb
-from speed import RISKASSETS, measure
+from measuring import RISKASSETS, measure
 
 sys.path.append(str(Path(__file__).parents[1]))
 from riskassets_tests.llm.server import Reply, material, says, serving
@@ -50,7 +50,7 @@ def main() -> None:
         (types := Path(scratch, "types.yaml")).write_text("china_tariffs: Tariffs on trade with China.")
         os.environ.update(RISKASSETS_LLM_MODEL="scripted", OPENAI_BASE_URL=server.url, OPENAI_API_KEY="")
         os.sync()
-        seconds, memory = measure(RISKASSETS, "calibrate", "--taxonomy", types, "--warehouse", copy)
+        seconds, _, memory = measure(RISKASSETS, "calibrate", "--taxonomy", types, "--warehouse", copy)
         with duckdb.connect(copy / "riskassets.duckdb", read_only=True) as db:
             [(sentences, mentions, precision, recall)] = db.sql(AGREEMENT, params=RULE).fetchall()
             [stated] = db.sql(STATED).fetchall()

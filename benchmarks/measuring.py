@@ -1,6 +1,7 @@
 """What the benchmarks share: measuring a command, and making new filings from the corpus."""
 
 import csv
+import os
 import random
 import resource
 import subprocess
@@ -31,7 +32,8 @@ def measure(*command: object) -> Cost:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     started, cpu_before, peak = time.monotonic(), children_cpu(), 0
-    process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+    quiet = {"stdout": subprocess.DEVNULL, "env": os.environ | {"ORT_DISABLE_TELEMETRY": "1"}}
+    process = psutil.Popen([str(part) for part in command], **quiet)
     while True:
         try:
             status = process.wait(0.25)

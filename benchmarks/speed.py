@@ -10,35 +10,14 @@ import csv
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import duckdb
-import psutil
+from measuring import RISKASSETS, measure
 
-RISKASSETS = str(Path(sys.executable).with_name("riskassets"))
 YEARS = ("2022", "2023")
-
-
-def measure(*command: object) -> tuple[float, float]:
-    """Wall seconds, and the peak gigabytes of the command's processes together."""
-    started, peak = time.monotonic(), 0
-    quiet = {"stdout": subprocess.DEVNULL, "env": os.environ | {"ORT_DISABLE_TELEMETRY": "1"}}
-    process = psutil.Popen([str(part) for part in command], **quiet)
-    while True:
-        try:
-            status = process.wait(0.25)
-            break
-        except psutil.TimeoutExpired:
-            try:
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-            except psutil.NoSuchProcess:
-                continue
-    if status:
-        sys.exit(f"{command} failed")
-    return time.monotonic() - started, peak / 1e9
 
 
 def copy_filings(corpus: Path, folder: Path) -> int:
@@ -58,7 +37,7 @@ def time_classify(warehouse: Path, scratch: Path) -> None:
     with duckdb.connect(warehouse / "riskassets.duckdb", read_only=True) as db:
         texts = [text for (text,) in db.sql("select distinct text from sentences where role = 'body'").fetchall()]
     (scratch / "sentences.txt").write_text("\n".join(texts))
-    seconds, _ = measure(RISKASSETS, "classify", scratch / "sentences.txt")
+    seconds = measure(RISKASSETS, "classify", scratch / "sentences.txt").wall
     print(
         f"classify: {len(texts) / seconds:,.0f} sentences a second on {len(texts):,} distinct ones, start-up included"
     )
@@ -80,12 +59,12 @@ def main() -> None:
         filings = copy_filings(args.corpus, folder := scratch / "filings")
         os.sync()
         run = (RISKASSETS, "run", "--filings", folder, "--warehouse", scratch / "warehouse")
-        ours, memory = measure(*run)
-        peer, _ = measure(args.peer_python, args.shared / "peer_stack.py", "fastest", folder)
+        ours, _, memory = measure(*run)
+        peer, _, _ = measure(args.peer_python, args.shared / "peer_stack.py", "fastest", folder)
         print(f"{filings} filings: riskassets {ours:.1f} s in {memory:.1f} GB, peer {peer:.1f} s: {peer / ours:.2f}x")
-        print(f"a run with nothing new: {measure(*run)[0]:.1f} s")
-        print(f"--help: {measure(RISKASSETS, '--help')[0]:.2f} s")
-        print(f"the sample: {measure(RISKASSETS, 'run', '--warehouse', scratch / 'sample')[0]:.1f} s")
+        print(f"a run with nothing new: {measure(*run).wall:.1f} s")
+        print(f"--help: {measure(RISKASSETS, '--help').wall:.2f} s")
+        print(f"the sample: {measure(RISKASSETS, 'run', '--warehouse', scratch / 'sample').wall:.1f} s")
         time_classify(scratch / "warehouse", scratch)
 
 

@@ -73,14 +73,19 @@ def bring_up_to_date(warehouse: Warehouse, new_years: Sequence[int] = (), source
     relearn_if_needed(warehouse)
     for tries_left in reversed(range(TRIES)):
         errors = _attempt(warehouse, new_years, sources)
-        cleared = {year: error for year, error in errors.items() if isinstance(error, TryAgain)}
-        if not (cleared and tries_left):
+        cleared = [error for error in errors.values() if isinstance(error, TryAgain)]
+        if not (cleared and tries_left and _others_can_go_on(errors)):
             break
-        for error in cleared.values():
+        for error in cleared:
             say(f"Trying again: {error}", err=True)
         new_years = [year for year in errors if year]
     if errors:
         raise UserError(" | ".join(dict.fromkeys(map(str, errors.values()))))
+
+
+def _others_can_go_on(errors: dict[int | None, UserError]) -> bool:
+    """Any other error of a year, such as EDGAR's refusal, would meet the next year's import too."""
+    return all(isinstance(error, HeldBack | TryAgain) for year, error in errors.items() if year)
 
 
 def _attempt(
@@ -93,7 +98,7 @@ def _attempt(
     while years := sorted({*new_years, *stale_years(warehouse)} - done):
         for place, year in enumerate(years, len(done) + 1):
             started = time.monotonic()
-            can_import = year in new_years and all(isinstance(error, HeldBack | TryAgain) for error in errors.values())
+            can_import = year in new_years and _others_can_go_on(errors)
             only_saved = sources if can_import else []
             try:
                 launch("backfill", warehouse, year, filings={} if only_saved is None else {"only_saved": [*only_saved]})

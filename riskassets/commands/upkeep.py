@@ -22,7 +22,7 @@ def rebuild(warehouse: "Warehouse", scheduler: str | None) -> None:
     """
     from riskassets.commands.run import bring_up_to_date, say, use_cluster
 
-    if not warehouse.library.years():
+    if not (warehouse.library.years() or warehouse.calibrations.needs_relearning()):
         raise UserError(f"{warehouse.root} holds no filings; `riskassets run` reads some")
     use_cluster(warehouse, scheduler)
     for path in warehouse.discard_damaged(thorough=True):

@@ -45,6 +45,9 @@ class Cluster:
                 yield client.get_executor(pure=False), KilledWorker
             except CancelledError as error:
                 raise UserError(f"The Dask scheduler at {self.scheduler} was lost; run again to go on") from error
+            except (ImportError, RuntimeError) as error:  # from unpacking a task
+                cause = str(error).partition("\n")[0]
+                raise UserError(f"The scheduler and every worker need riskassets installed ({cause})") from error
 
     def guarded(self, task: Task) -> Task:
         """Each task looks for itself, since workers may join at any time."""

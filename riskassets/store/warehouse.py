@@ -99,7 +99,7 @@ class Warehouse:
         """Around whatever reads stored files. At the first sign of damage, it clears away all that there is."""
         try:
             yield
-        except (Damaged, FileNotFoundError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        except (Damaged, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             if results := self.results.discard_damaged():
                 raise TryAgain(f"{', '.join(results)}: damaged and removed; its command makes it again") from error
             if damaged := self.discard_damaged(thorough=True):
