@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 import polars as pl
 from pydantic import Field, create_model
 
@@ -41,7 +40,7 @@ def discover(texts: Texts, tools: Tools, sample: int, excerpt: int, categories: 
         raise tools.llm.nonsense(f"it found no risk in {len(read):,} texts")
     risks = consolidated(named, texts, tools)
     likeness = texts.embeddings @ vectors_of(risks, texts).T
-    nearest = np.where(likeness.max(axis=1) >= NEAR_ENOUGH, likeness.argmax(axis=1) + 1, None)
+    nearest = pl.Series(likeness.argmax(axis=1) + 1).set(pl.Series(likeness.max(axis=1) < NEAR_ENOUGH), None)
     listed = topic_table(risks).with_columns(
         category=pl.Series([risk.category for risk in risks]),
         times_named=pl.Series([risk.times for risk in risks]),
@@ -51,7 +50,7 @@ def discover(texts: Texts, tools: Tools, sample: int, excerpt: int, categories: 
         what_was_read(read, texts, excerpt),
         f"It named {len(named):,} risks, which merged into {len(risks):,}. Each text is filed under the nearest.",
     ]
-    return Discovery(topic_table(risks), assignments(texts, nearest.tolist()), {"risks": listed}, notes=notes)
+    return Discovery(topic_table(risks), assignments(texts, nearest.to_list()), {"risks": listed}, notes=notes)
 
 
 def estimate(texts: Texts, tools: Tools, sample: int, excerpt: int, categories: str | None) -> Usage:
@@ -85,7 +84,8 @@ def _prompt(categories: Sequence[str]) -> Prompt[Any]:
 
     There is no example: a small model lists the example's risk in the place of the texts'.
     """
-    risk: Any = create_model("Risk", __base__=Named, category=(Literal[tuple(categories)], ...))
+    category: Any = Literal[tuple(categories)]
+    risk: Any = create_model("Risk", __base__=Named, category=(category, ...))
     form = create_model("Risks", __base__=Answer, risks=(list[risk], Field(max_length=NEW_RISKS)))
     return Prompt(IDENTIFY, form, 200)
 

@@ -81,7 +81,7 @@ class Options:
         return self.context - INSTRUCTION_TOKENS - max(SUMMARY_TOKENS, TOKENS_PER_TOPIC * self.topics)
 
     def listing(self, instructions: str) -> Prompt[Any]:
-        form = create_model(
+        form: Any = create_model(
             "Topics", __base__=Answer, topics=(list[Named], Field(min_length=1, max_length=self.topics))
         )
         examples = [(_MADE_UP, form(topics=_MADE_UP_TOPICS))] if instructions == EXTRACT else []
@@ -194,10 +194,10 @@ def _topics(summaries: list[list[str]], texts: Texts, tools: Tools, options: Opt
 
 def _main_topics(scores: Scores, topics: list[Topic], texts: Texts) -> pl.DataFrame:
     """The best score, and of equal ones the nearest topic. With no match and an answer missing, a text has no row."""
-    matched, best = (scores >= MATCH).any(axis=1), np.nan_to_num(scores).max(axis=1, keepdims=True)
-    likeness = np.where(scores == best, texts.embeddings @ vectors_of(topics, texts).T, -np.inf)
-    numbers = np.where(matched, likeness.argmax(axis=1) + 1, None)
-    return assignments(texts, numbers.tolist()).filter(matched | ~np.isnan(scores).any(axis=1))
+    best = np.nan_to_num(scores).max(axis=1)
+    likeness = np.where(scores == best[:, None], texts.embeddings @ vectors_of(topics, texts).T, -np.inf)
+    numbers = pl.Series(likeness.argmax(axis=1) + 1).set(pl.Series(best < MATCH), None)
+    return assignments(texts, numbers.to_list()).filter(pl.Series((best >= MATCH) | ~np.isnan(scores).any(axis=1)))
 
 
 def _compared(

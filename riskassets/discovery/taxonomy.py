@@ -84,7 +84,7 @@ def discover(texts: Texts, tools: Tools, sample: int, excerpt: int, taxonomy: Pa
 
 def estimate(texts: Texts, tools: Tools, sample: int, excerpt: int, taxonomy: Path | None) -> Usage:
     """A rehearsal on a few texts, in which every answer names two choices."""
-    used, lots = [], random.Random(0)
+    used, lots = list[Usage](), random.Random(0)
 
     def choose(_: str, questions: list[tuple[Prompt[Any], Material]]) -> list[list[str] | None]:
         used.extend(prompt.estimate(material) for prompt, material in questions)
@@ -145,7 +145,7 @@ def _choose_among(asked: list[tuple[Narrowing, Choices]], level: str, choose: Ch
     """Choices too many for one prompt are asked a page at a time, and those chosen meet in another round."""
     while asked:
         pages = [_pages(tuple(choices.items())) for _, choices in asked]
-        questions = [
+        questions: list[tuple[Prompt[Any], Material]] = [
             (prompt, {"choices": page} | one.material)
             for (one, _), own in zip(asked, pages, strict=True)
             for prompt, page in own
