@@ -117,7 +117,7 @@ def ours() -> Scorer:
         scores, readings = keyword_scores(embeddings, lists), model.read(embeddings, context_spans(sentences))
         return (
             np.concatenate(
-                [calibration.probabilities(sentences["text"][rows], r, scores[rows], model) for rows, r in readings]
+                [calibration.probabilities(sentences["text"][rows], r, scores[rows]) for rows, r in readings]
             )
             >= calibration.thresholds
         )

@@ -21,7 +21,6 @@ from riskassets.risks.context import counted_sentences
 from riskassets.risks.counts import count_risks
 from riskassets.risks.keywords import keyword_scores
 from riskassets.risks.mentions import describe_factors, find_mentions
-from riskassets.risks.model import shipped_model
 from riskassets.sections import MAX_DOCUMENT_BYTES, extract_section
 from riskassets.sections.tables import sections_table, sentences_table
 
@@ -48,13 +47,13 @@ def read_filing(document: str | PathLike[str] | bytes, content: Literal["filing"
     if not isinstance(document, bytes):
         with Path(document).open("rb") as file:
             document = file.read(MAX_DOCUMENT_BYTES + 1)
-    model, calibration = shipped_model(), shipped_calibration()
+    calibration = shipped_calibration()
     section = extract_section(document, content)
     sentences = sentences_table(sections_table([("", section)]))
-    embeddings = model.embed(counted_sentences(sentences)["text"].to_list())
+    embeddings = calibration.model.embed(counted_sentences(sentences)["text"].to_list())
     scores = keyword_scores(embeddings, _classifier().lists)
-    mentions = find_mentions(sentences, embeddings, scores, calibration, model)
-    factors = describe_factors(sentences, embeddings, mentions, calibration, model)
+    mentions = find_mentions(sentences, embeddings, scores, calibration)
+    factors = describe_factors(sentences, embeddings, mentions, calibration)
     counts = count_risks(sentences.lazy(), mentions.lazy(), factors.lazy(), calibration).collect()
     frames = (frame.drop("filing_id") for frame in (sentences, factors, mentions, counts))
     return Filing(section.status, section.detail, *frames)
@@ -75,4 +74,4 @@ def classify(texts: Iterable[str]) -> pl.DataFrame:
 
 @cache
 def _classifier() -> Classifier:
-    return Classifier(shipped_calibration(), shipped_model())
+    return Classifier(shipped_calibration())

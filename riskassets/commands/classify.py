@@ -51,7 +51,7 @@ def _json_lines(answers: Iterable[Mapping[str, Any]]) -> bytes:
 
 def _risk_types(warehouse: Warehouse, source: BufferedIOBase, name: str, output: BinaryIO) -> None:
     calibration = warehouse.calibration()
-    classifier = Classifier(calibration, calibration.model)
+    classifier = Classifier(calibration)
 
     def answers(lines: list[str]) -> bytes:
         return _json_lines(classifier(lines))

@@ -101,11 +101,10 @@ class Calibration:
         weights = self.table["word_weights"]
         return np.flatnonzero(weights.is_not_null()), np.array(weights.drop_nulls().to_list()).T.copy()
 
-    def probabilities(
-        self, texts: Iterable[str], reading: Reading, scores: KeywordScores, model: Model
-    ) -> NDArray[np.float64]:
+    def probabilities(self, texts: Iterable[str], reading: Reading, scores: KeywordScores) -> NDArray[np.float64]:
         """Of each sentence and type, to three decimals."""
-        logits = head_logits(self._heads, reading.features, scores, own_logits(reading.mention, self.types, model))
+        own = own_logits(reading.mention, self.types, self.model)
+        logits = head_logits(self._heads, reading.features, scores, own)
         columns, weights = self._word_weights
         if len(columns):
             from riskassets.risks.words import word_features  # scipy is slow to load

@@ -9,7 +9,6 @@ from riskassets.risks.calibration import Calibration
 from riskassets.risks.context import no_context
 from riskassets.risks.keywords import keyword_scores, list_embeddings
 from riskassets.risks.mentions import primary_types
-from riskassets.risks.model import Model
 
 
 class Classified(TypedDict):
@@ -20,9 +19,9 @@ class Classified(TypedDict):
 
 
 class Classifier:
-    def __init__(self, calibration: Calibration, model: Model) -> None:
-        self.calibration, self.model = calibration, model
-        self.lists = list_embeddings(calibration.keyword_lists, model)
+    def __init__(self, calibration: Calibration) -> None:
+        self.calibration, self.model = calibration, calibration.model
+        self.lists = list_embeddings(calibration.keyword_lists, self.model)
 
     def __call__(self, texts: Sequence[str]) -> list[Classified]:
         embeddings = self.model.embed(texts)
@@ -30,9 +29,9 @@ class Classifier:
         has_words = np.flatnonzero([any(map(str.isalpha, text)) for text in texts])
         for rows, reading in self.model.read(embeddings, no_context(len(texts)), has_words):
             scores = keyword_scores(embeddings[rows], self.lists)
-            probabilities = self.calibration.probabilities((texts[row] for row in rows), reading, scores, self.model)
+            probabilities = self.calibration.probabilities((texts[row] for row in rows), reading, scores)
             mentioned = probabilities >= self.calibration.thresholds
-            primary = primary_types(reading.primary, probabilities * mentioned, self.calibration, self.model)
+            primary = primary_types(reading.primary, probabilities * mentioned, self.calibration)
             for row, name in zip(rows.tolist(), primary, strict=True):
                 answers[row]["primary_type"] = name
             places, columns = np.nonzero(mentioned)

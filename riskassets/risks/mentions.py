@@ -7,21 +7,21 @@ from numpy.typing import NDArray
 from riskassets.risks.calibration import Calibration, own_logits
 from riskassets.risks.context import context_spans, counted_sentences
 from riskassets.risks.keywords import SCORE_SCALE, KeywordScores
-from riskassets.risks.model import Embeddings, Model
+from riskassets.risks.model import Embeddings
 
 FACTOR = ["filing_id", "factor_no"]
 CAPTION_VOTES = 5  # what a caption's mention counts for in filing a factor, where the model cannot choose
 
 
 def find_mentions(
-    sentences: pl.DataFrame, embeddings: Embeddings, scores: KeywordScores, calibration: Calibration, model: Model
+    sentences: pl.DataFrame, embeddings: Embeddings, scores: KeywordScores, calibration: Calibration
 ) -> pl.DataFrame:
     """`embeddings` and `scores` have a row for each caption and body sentence of `sentences`."""
     counted = counted_sentences(sentences)
     probabilities = np.concatenate(
         [
-            calibration.probabilities(counted["text"][rows], reading, scores[rows], model)
-            for rows, reading in model.read(embeddings, context_spans(counted))
+            calibration.probabilities(counted["text"][rows], reading, scores[rows])
+            for rows, reading in calibration.model.read(embeddings, context_spans(counted))
         ]
     )
     mentioned = probabilities >= calibration.thresholds
@@ -51,18 +51,17 @@ def number_passages(mentions: pl.DataFrame) -> pl.DataFrame:
     return numbered.drop("threats_before", "threats_through")
 
 
-def primary_types(
-    logits: NDArray[np.float32], strengths: np.ndarray, calibration: Calibration, model: Model
-) -> list[str | None]:
+def primary_types(logits: NDArray[np.float32], strengths: np.ndarray, calibration: Calibration) -> list[str | None]:
     """For each row, the likeliest primary type among those that compete and that it mentions, with a strength."""
-    likelihoods = own_logits(logits, calibration.types, model) if calibration.model_files_factors else strengths
+    can_choose = calibration.model_files_factors
+    likelihoods = own_logits(logits, calibration.types, calibration.model) if can_choose else strengths
     merits = np.where((strengths > 0) & calibration.competes, likelihoods, -np.inf)
     best = zip(merits.argmax(1).tolist(), np.isfinite(merits.max(1)).tolist(), strict=True)
     return [calibration.types[column] if exists else None for column, exists in best]
 
 
 def describe_factors(
-    sentences: pl.DataFrame, embeddings: Embeddings, mentions: pl.DataFrame, calibration: Calibration, model: Model
+    sentences: pl.DataFrame, embeddings: Embeddings, mentions: pl.DataFrame, calibration: Calibration
 ) -> pl.DataFrame:
     """A row for each risk factor: its heading, caption, length and primary type."""
     text, role = pl.col("text"), pl.col("role")
@@ -83,7 +82,7 @@ def describe_factors(
     placed = mentions.join(counted, on=["filing_id", "sentence_no"], maintain_order="left")
     factor, kind, vote = (values.to_numpy() for values in placed.select("factor", column, votes))
     np.add.at(strengths, (factor, kind), vote)
-    readings = model.read(embeddings, context_spans(counted), factors["index"].to_numpy().astype(np.intp))
+    readings = calibration.model.read(embeddings, context_spans(counted), factors["index"].to_numpy().astype(np.intp))
     logits = np.concatenate([reading.primary for _, reading in readings])
-    primary = pl.Series(primary_types(logits, strengths, calibration, model), dtype=pl.String)
+    primary = pl.Series(primary_types(logits, strengths, calibration), dtype=pl.String)
     return factors.drop("index", "factor").with_columns(primary_type=primary)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskassets.errors import UserError
+from riskassets.errors import UserError, needing_extra
 from riskassets.risks.context import SPANS
 from riskassets.risks.model import Embeddings, Model, Reading, in_context
 
@@ -85,10 +85,8 @@ def _embed(name: str, texts: list[str]) -> Embeddings:
 
 @cache
 def _transformer(name: str) -> Any:
-    try:
+    with needing_extra("encoders"):
         from sentence_transformers import SentenceTransformer
-    except ModuleNotFoundError as error:
-        raise UserError(f'{name} needs {error.name}; in the checkout, run: pip install ".[encoders]"') from error
     try:
         return SentenceTransformer(name)  # it takes a GPU when there is one
     except (OSError, ValueError) as error:

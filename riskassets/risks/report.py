@@ -46,7 +46,7 @@ def near_thresholds(calibration: Calibration, verdicts: pl.DataFrame, pool: Pool
     pool = pool.take(np.arange(0, len(pool), len(pool) // SEARCHED_SENTENCES + 1))
     scores = keyword_scores(pool.embeddings, list_embeddings(calibration.keyword_lists, calibration.model))
     reading = Reading(pool.features, pool.mention, pool.mention)
-    probabilities, parts = calibration.probabilities(pool.sentences["text"], reading, scores, calibration.model), []
+    probabilities, parts = calibration.probabilities(pool.sentences["text"], reading, scores), []
     for column, (name, threshold, key) in enumerate(calibration.table["risk_type", "threshold", "learned_from"].rows()):
         if key:
             sentences = verdicts.filter(risk_type=name).drop_nulls("probability")

@@ -64,12 +64,10 @@ def mentions(
     sentences: pl.DataFrame, embeddings: pl.DataFrame, scores: pl.DataFrame, calibration: Path
 ) -> pl.DataFrame:
     matrices = _matrix(embeddings["embedding"]), _matrix(scores["scores"])
-    loaded = load_calibration(calibration)
-    return find_mentions(sentences, *matrices, loaded, loaded.model)
+    return find_mentions(sentences, *matrices, load_calibration(calibration))
 
 
 def factors(
     sentences: pl.DataFrame, embeddings: pl.DataFrame, mentions: pl.DataFrame, calibration: Path
 ) -> pl.DataFrame:
-    matrix, loaded = _matrix(embeddings["embedding"]), load_calibration(calibration)
-    return describe_factors(sentences, matrix, mentions, loaded, loaded.model)
+    return describe_factors(sentences, _matrix(embeddings["embedding"]), mentions, load_calibration(calibration))

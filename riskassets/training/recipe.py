@@ -20,11 +20,11 @@ from riskassets.devices import DEVICE
 from riskassets.risks.calibration import CALIBRATION_FILE
 from riskassets.risks.context import context_spans
 from riskassets.risks.keywords import keywords_from_verdicts
-from riskassets.risks.learning import calibrate
 from riskassets.risks.model import Model
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.risks.verdicts import Evidence
 from riskassets.training import TEACHER_BASE, corpus, labels
+from riskassets.training.calibrating import calibrate
 from riskassets.training.export import export_encoder, export_reader
 from riskassets.training.fitting import READING_BATCH, Schedule, fit, predict
 from riskassets.training.garbling import Garbler

@@ -72,11 +72,11 @@ def test_types_are_learned_and_removed_before_any_filing_is_read(calibrate, tmp_
     verdicts = [*verdicts_on("china_tariffs"), *verdicts_on("trade_policy")]
     assert calibrate(["china_tariffs,Tariffs on trade with China"], verdicts).status == 0
     calibration = warehouse.calibration()
-    found = Classifier(calibration, calibration.model)([TARIFFS[1], CYBER[0]])
+    found = Classifier(calibration)([TARIFFS[1], CYBER[0]])
     assert ["china_tariffs" in answer["risk_types"] for answer in found] == [True, False]
     # A type is counted exactly as it was verified.
     judged = warehouse.calibrations.verdicts(calibration).filter(risk_type="china_tariffs", verdict=True)
-    [answer] = Classifier(calibration, calibration.model)([judged["text"][0]])
+    [answer] = Classifier(calibration)([judged["text"][0]])
     counted = answer["probabilities"][answer["risk_types"].index("china_tariffs")]
     assert counted == pytest.approx(judged["probability"][0], abs=0.002)
     shipped_type = calibration.table.filter(risk_type="trade_policy")

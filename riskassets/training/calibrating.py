@@ -7,7 +7,6 @@ from scipy.special import expit
 
 from riskassets.risks.calibration import (
     CURVE,
-    MIN_PRECISION,
     Calibration,
     head_logits,
     own_logits,
@@ -18,8 +17,7 @@ from riskassets.risks.model import Model
 from riskassets.risks.verdicts import Evidence
 from riskassets.risks.verification import MIN_VERDICTS
 
-NEW_TYPE_PULL = 3.0  # how strongly a head is held to its starting point
-TRAINED_TYPE_PULL = 3000.0  # the model already knows these types from far more sentences
+PULL = 3000.0  # how strongly a head is held to the model's own logit
 CANDIDATES = np.arange(30, 71, 2) / 100
 BORROWED_MENTIONS = 500  # a rare type's threshold leans on this much evidence from all types together
 
@@ -33,7 +31,6 @@ def has_enough(evidence: Evidence) -> np.ndarray:
 def calibrate(taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, evidence: Evidence, model: Model) -> Calibration:
     """`evidence` has a column for each type of `taxonomy`, and `keyword_lists` a list, in the same order."""
     types = taxonomy["risk_type"].to_list()
-    trained = np.isin(types, model.types)
     embeddings = model.embed(evidence.texts)
     readings = [reading for _, reading in model.read(embeddings, evidence.spans)]
     features = np.concatenate([reading.features for reading in readings])
@@ -41,7 +38,7 @@ def calibrate(taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, evidence: Evi
     scores = keyword_scores(embeddings, list_embeddings(keyword_lists, model))
 
     learn, check = ~evidence.held_out, evidence.held_out
-    heads = _fit_heads(features[learn], scores[learn], own[learn], evidence.answers[learn], trained)
+    heads = _fit_heads(features[learn], scores[learn], own[learn], evidence.answers[learn])
     answers = evidence.answers[check]
     slope, shift = _fit_scale(head_logits(heads, features[check], scores[check], own[check]), answers)
     heads *= slope
@@ -64,23 +61,21 @@ def calibrate(taxonomy: pl.DataFrame, keyword_lists: pl.DataFrame, evidence: Evi
         verdicts=(answers >= 0).sum(0),
         yes_verdicts=(answers == 1).sum(0),
         verified_by=pl.Series(np.where(enough, evidence.given_by, "not verified: too few verdicts")),
-        usable=trained | (enough & (precision >= MIN_PRECISION)),
+        usable=True,
         model=pl.lit(model.version),
         curve=pl.Series(curves, dtype=CURVE),
     )
     return Calibration(table)
 
 
-def _fit_heads(
-    features: np.ndarray, scores: np.ndarray, own: np.ndarray, answers: np.ndarray, trained: np.ndarray
-) -> np.ndarray:
-    """A logistic regression for each type, which starts from the model's own logit where it has one."""
+def _fit_heads(features: np.ndarray, scores: np.ndarray, own: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    """A logistic regression for each type, which starts from the model's own logit."""
     centre = features.sum(0) / max(len(features), 1)
     features = features - centre
-    start = np.zeros((len(trained), features.shape[1] + 3))
-    start[:, -2] = trained
+    start = np.zeros((own.shape[1], features.shape[1] + 3))
+    start[:, -2] = 1
     # Each weight is fitted in units of how far it may stray, so that one penalty serves all.
-    reach = np.ones_like(start) / np.sqrt(np.where(trained, TRAINED_TYPE_PULL, NEW_TYPE_PULL))[:, None]
+    reach = np.full_like(start, PULL**-0.5)
     reach[:, -3:] *= (10, 1, 10)
     judged, yes = answers >= 0, answers == 1
 

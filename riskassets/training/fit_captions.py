@@ -1,4 +1,4 @@
-"""Fits caption_weights.json: python -m riskassets.sections.fit_captions CORPUS LABELS
+"""Fits caption_weights.json: python -m riskassets.training.fit_captions CORPUS LABELS
 
 CORPUS holds filings/ and sections/, each with a manifest.csv; LABELS is train.jsonl.gz. Captions come from the styling
 of HTML filings and from the labelled sentences of plain-text sections. Dev companies are left out. Needs scikit-learn.
@@ -6,7 +6,6 @@ of HTML filings and from the labelled sentences of plain-text sections. Dev comp
 
 import csv
 import gzip
-import hashlib
 import json
 import re
 import sys
@@ -24,6 +23,7 @@ from riskassets.sections.structure import has_styled_captions, number_factors
 from riskassets.sections.styled import styled_blocks
 from riskassets.sections.text import text_lines
 from riskassets.sections.unstyled import WEIGHTS_FILE, paragraph_features
+from riskassets.training.labels import is_dev
 
 LEAST_COMPANIES = 12  # a feature that fewer companies show is a filer's name or habit
 INVERSE_PENALTY = 0.3
@@ -34,10 +34,6 @@ class Example(NamedTuple):
     blocks: list[Block]
     is_caption: dict[int, bool]  # by position, where known
     weight: float
-
-
-def is_dev(cik: int) -> bool:
-    return int(hashlib.sha256(f"riskassets-{cik}".encode()).hexdigest(), 16) % 4 == 1
 
 
 def styled_examples(folder: Path) -> Iterator[Example]:
