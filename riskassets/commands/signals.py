@@ -32,7 +32,7 @@ _FAULTS = {
     type=click.Choice(["tfidf", "hive"]),
     default="tfidf",
     show_default=True,
-    help="What reads the text. hive is a neural network: slower, and no better on a few thousand filings.",
+    help="What reads the text. hive is a neural network: far slower, and no better on a few hundred companies.",
 )
 @warehouse_option
 def signals(warehouse: "Warehouse", prices: Path | None, ranker: str) -> None:

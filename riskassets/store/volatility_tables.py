@@ -55,7 +55,7 @@ VOLATILITY_RANKS = Table(
 )
 VOLATILITY_WORDS = Table(
     "volatility_words",
-    "The words that weigh most in each text_score.",
+    "The words that weigh most in each text_score, less stop words.",
     ("filing_id", "rank"),
     (
         FILING_ID,

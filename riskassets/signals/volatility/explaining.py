@@ -1,11 +1,13 @@
 """What a ranker can show of a month's filings: their top words, their sentences' weights and their neighbours."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import cast
 
 import numpy as np
 import polars as pl
 
+from riskassets.discovery.words import STOP_WORDS
 from riskassets.signals.volatility.documents import ExplainingRanker
 from riskassets.signals.volatility.walk import PAST_YEAR, Month
 
@@ -20,8 +22,10 @@ def explanations(month: Month, name: str, dictionary: list[str]) -> Iterator[tup
     words, sentences = [], []
     for filing_id, document in zip(month.filings["filing_id"], documents, strict=True):
         weights = ranker.weights(document)
-        top = [place for place in np.argsort(-weights.words, kind="stable")[:TOP_WORDS] if weights.words[place] > 0]
-        words += [(filing_id, n, dictionary[document.bag[0][at]], weights.words[at]) for n, at in enumerate(top, 1)]
+        order = np.argsort(-weights.words, kind="stable")
+        ranked = ((dictionary[document.bag[0][place]], weights.words[place]) for place in order)
+        top = islice(((word, weight) for word, weight in ranked if weight > 0 and word not in STOP_WORDS), TOP_WORDS)
+        words += [(filing_id, rank, *weighed) for rank, weighed in enumerate(top, 1)]
         columns = {"filing_id": filing_id, "sentence_no": document.sentence_nos, "weight": weights.sentences}
         sentences.append(pl.DataFrame(columns, schema_overrides={"weight": pl.Float32}))
     yield "volatility_words", _table(words, word=pl.String, weight=pl.Float32)

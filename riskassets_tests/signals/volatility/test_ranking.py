@@ -94,6 +94,7 @@ def test_text_ranks_and_explains(tables, ranker):
     assert weights["sentence_no"].to_list() == [*range(1, 15), 16, 17, 18]  # a date has no words
     nearest = tables["volatility_neighbours"].filter(filing_id="14-2023")["similar_filing_id"].str.split("-").list[0]
     assert nearest.n_unique() == 5 and "14" not in nearest and int(nearest[0]) > 10
+    assert not {"our", "may"} & set(tables["volatility_words"]["word"])
     if ranker == "hive":
         assert weights["weight"].sum() == pytest.approx(1)
     else:
