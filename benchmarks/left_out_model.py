@@ -2,7 +2,7 @@
 
 usage: left_out_model.py CORPUS TRAIN_LABELS WORK
 
-It is made as the shipped model is, teacher included, so it needs a GPU.
+It is made as `riskassets retrain` makes a model, which takes hours on a slow CPU.
 """
 
 import sys

@@ -15,7 +15,6 @@ from riskassets.commands.signals import signals
 from riskassets.commands.train import attention, tones, train
 from riskassets.commands.upkeep import dagster_config, rebuild, rollback
 from riskassets.errors import UserError
-from riskassets.training import TEACHER_BASE
 
 if TYPE_CHECKING:
     from riskassets.store.warehouse import Warehouse
@@ -175,13 +174,11 @@ def remove(warehouse: "Warehouse", name: str | None, company: str | None, filing
 )
 @click.option(
     "--teacher",
-    default=TEACHER_BASE,
-    show_default=True,
     metavar="MODEL",
-    help="The transformer to fine-tune and learn from. It must have uncased BERT's words.",
+    help="Also learn from this transformer, such as sentence-transformers/all-mpnet-base-v2. Days without a GPU.",
 )
-def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str) -> None:
-    """Train the shipped model and its calibration from scratch. It takes minutes on a GPU, and days without."""
+def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str | None) -> None:
+    """Train the shipped model and its calibration from scratch."""
     from riskassets.commands.retrain import retrain
 
     retrain(corpus, labels, output, work, teacher)

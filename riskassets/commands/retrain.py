@@ -6,7 +6,7 @@ from pathlib import Path
 from riskassets.errors import UserError, needing_extra
 
 
-def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str) -> None:
+def retrain(corpus: Path, labels: Path, output: Path, work: Path, teacher: str | None) -> None:
     if not labels.is_file():
         raise UserError(f"There is no file {labels}")
     if not any(corpus.glob("*/manifest.csv")):

@@ -23,7 +23,7 @@ from riskassets.risks.keywords import keywords_from_verdicts
 from riskassets.risks.model import Model
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets.risks.verdicts import Evidence
-from riskassets.training import TEACHER_BASE, corpus, labels
+from riskassets.training import corpus, labels
 from riskassets.training.calibrating import calibrate
 from riskassets.training.export import export_encoder, export_reader
 from riskassets.training.fitting import READING_BATCH, Schedule, fit, predict
@@ -37,6 +37,7 @@ GENERAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # gives the student 
 GENERAL_SIZE = 128
 TEACHER = Schedule(epochs=3, batch=256, encoder_rate=1e-4, reader_rate=7e-4)
 STUDENT = Schedule(epochs=4, batch=1024, encoder_rate=2.5e-3, reader_rate=2e-3, alone=0.25)
+UNTAUGHT_STUDENT = Schedule(epochs=6, batch=128, encoder_rate=2e-3, reader_rate=2e-3, alone=0.25)
 TRUE_COPIES, GARBLED_COPIES = 2, 8
 NOVEL_SHARE = 0.25  # of an unlabelled risk factor's sentences, for it to be worth teaching
 TEACHER_SHARE = 0.5  # of the target for a sentence that has a label too
@@ -51,7 +52,7 @@ class Recipe:
     corpus_folder: Path
     excerpts_file: Path
     work: Path
-    teacher_base: str = TEACHER_BASE
+    teacher_base: str | None = None
     taxonomy: pl.DataFrame = field(default_factory=shipped_taxonomy)
 
     def run(self, output: Path) -> None:
@@ -64,6 +65,7 @@ class Recipe:
         export_reader(student.reader, self.types, output)
 
     def teacher(self, schedule: Schedule = TEACHER) -> RiskNetwork:
+        assert self.teacher_base
         torch.manual_seed(0)
         network = new_teacher(self.teacher_base, self.vocabulary, len(self.types))
         return self._trained("teacher", network, lambda: self.lessons(trainable(self.labelled)), schedule)
@@ -71,7 +73,14 @@ class Recipe:
     def student(self) -> RiskNetwork:
         torch.manual_seed(0)
         network = new_student(self.token_table, len(self.types))
-        return self._trained("student", network, lambda: self._kept("taught", self.taught_lessons), STUDENT)
+        if self.teacher_base:
+            return self._trained("student", network, lambda: self._kept("taught", self.taught_lessons), STUDENT)
+        return self._trained("untaught-student", network, self.labelled_lessons, UNTAUGHT_STUDENT)
+
+    def labelled_lessons(self) -> Lessons:
+        lessons = self.lessons(trainable(self.labelled))
+        general = self._kept("general", lambda: self.general.read_alone(lessons.tokens, READING_BATCH))
+        return replace(lessons, general=principal_components(general, GENERAL_SIZE))
 
     def taught_lessons(self) -> Lessons:
         """The corpus and garbled copies of it, with the teacher's answers and the general encoder's embeddings."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 
 from riskassets.filings.sources import SAMPLE_FOLDER
 from riskassets.risks.calibration import load_calibration
@@ -43,12 +44,14 @@ def inputs(tmp_path):
     return tmp_path / "corpus", tmp_path / "labels.jsonl"
 
 
-@pytest.fixture
-def teacher(tmp_path):
+@pytest.fixture(params=["no teacher", "a teacher"])
+def teacher(request, tmp_path):
     """An untrained transformer, small enough for a test."""
     transformers = pytest.importorskip("transformers", reason="needs the train extra")
     from riskassets.training.recipe import GENERAL_ENCODER
 
+    if request.param == "no teacher":
+        return ""
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
     transformers.BertModel(transformers.BertConfig(**sizes)).save_pretrained(tmp_path / "teacher")
     transformers.AutoTokenizer.from_pretrained(GENERAL_ENCODER).save_pretrained(tmp_path / "teacher")
@@ -69,8 +72,8 @@ def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tea
     sentences, student = recipe.unlabelled.head(30), recipe.student()
     lessons, embeddings = recipe.lessons(sentences), model.embed(sentences["text"].to_list())
     [(_, reading)] = model.read(embeddings, context_spans(sentences))
-    trained = predict(student, lessons)[0].logit().cpu().numpy()
-    assert np.abs(reading.mention - trained).mean() < 0.05
+    trained = predict(student, lessons)[0].cpu().numpy()
+    assert np.abs(expit(reading.mention) - trained).sum(1).mean() < 0.05
     calibration = load_calibration(tmp_path / "out/calibration.parquet")
     assert calibration.types == model.types and set(calibration.table["model"]) == {model.version}
     # A few steps on a few sentences are enough to learn which of the 80 types occur at all.
