@@ -37,8 +37,8 @@ def emerging(warehouse: "Warehouse", method: str | None, year: int | None, top: 
 
     with Published(warehouse.database).reader() as db:
         methods = topics.methods(db)
-        if not methods or (method := method or methods[0]) not in methods:
-            raise UserError(f"There are no topics yet; run `riskassets discover {method or 'bertopic'}` first")
+        if (method := method or next(iter(methods), "bertopic")) not in methods:
+            raise UserError(f"There are no topics yet; run `riskassets discover {method}` first")
         if not (years := topics.ranked_years(db, method)):
             raise UserError(f"Too little data: {topics.NOTHING_RANKED}")
         if (year := year or topics.default_year(years)) not in years:

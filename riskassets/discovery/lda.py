@@ -158,7 +158,7 @@ def perplexity(model: LdaModel, counts: csr_array, seed: int) -> float:
 def _swept(
     best: Setting, choices: dict[str, list], texts: pl.DataFrame, vocabulary: list[str], tools: Tools
 ) -> tuple[Setting, pl.DataFrame]:
-    """Varies one thing at a time, and keeps the value whose ranks by coherence and by perplexity add up best."""
+    """Varies one thing at a time, and keeps the best by coherence and perplexity, each scaled to its range."""
     held_out = min(len(texts) // 5, 1000)
     unseen, rest = word_counts(texts["text"].head(held_out), vocabulary), texts.slice(held_out, SWEEP_FITTED)
     scores: dict[Setting, tuple[float, float]] = {}
@@ -171,8 +171,8 @@ def _swept(
                 together = coherence(_top_words(model), rest["text"])
                 scores[setting] = together, perplexity(model, unseen, tools.seed)
                 advance(len(scores), sum(map(len, choices.values())))
-            merits = np.array([scores[one] for one in candidates]) * [-1, 1]
-            best = candidates[np.lexsort([merits[:, 0], merits.argsort(axis=0).argsort(axis=0).sum(axis=1)])[0]]
+            merits = np.array([scores[one] for one in candidates]) * [1, -1]
+            best = candidates[(merits / np.ptp(merits, axis=0).clip(1e-9)).sum(axis=1).argmax()]
     rows = [
         asdict(replace(one, alpha=one.alpha or 1 / one.topics, eta=one.eta or 1 / one.topics))
         | {"coherence": round(together, 4), "perplexity": round(surprise, 1), "chosen": one == best}
