@@ -32,7 +32,9 @@ class Cluster:
         """An executor, and the error of a task whose workers all died."""
         with needing_extra("cluster"):
             from distributed import Client, KilledWorker
+            from distributed.comm import get_address_host_port
         try:
+            get_address_host_port(self.scheduler)  # a client would hang on a malformed one
             client = Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
@@ -46,7 +48,7 @@ class Cluster:
             except CancelledError as error:
                 raise UserError(f"The Dask scheduler at {self.scheduler} was lost; run again to go on") from error
             except (ImportError, RuntimeError) as error:  # from unpacking a task
-                cause = str(error).partition("\n")[0]
+                cause = str(error).partition("\n")[0].partition(". ")[0]
                 raise UserError(f"The scheduler and every worker need riskassets installed ({cause})") from error
 
     def guarded(self, task: Task) -> Task:
