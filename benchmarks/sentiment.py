@@ -1,13 +1,14 @@
 """Scores the sentiment presets on PhraseBank, FiQA and the COVID policy measures, and runs the paper's studies.
 
-usage: python benchmarks/sentiment.py DATA [--study NAME...] [--seeds 3] [--text FILE] [--models DIR] [--validate]
+usage: python benchmarks/sentiment.py DATA [--only PATTERN] [--seeds 3] [--text FILE] [--models DIR] [--validate]
 
 sentiment_data.py says what DATA holds. FILE has sentences of 10-Ks, one a line, to pre-train on. DIR has a
 folder for each checkpoint, if they are not to be downloaded. --validate scores fold 1, and never reads the test rows.
-All of it takes about half an hour on a GPU, and days without; the study `baselines` needs none.
+All of it needs a GPU, or days; `--only baselines` takes a minute.
 """
 
 import argparse
+import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -114,7 +115,7 @@ def _forgetting(settings: Settings, learning: Examples, testing: Examples) -> di
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--study", nargs="+", choices=sorted({trial.study for trial in trials()}))
+    parser.add_argument("--only", default="", help="A regular expression for `study: name, on data`.")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--text", type=Path)
     parser.add_argument("--models", type=Path)
@@ -122,14 +123,15 @@ def main() -> None:
     given = parser.parse_args()
     text = given.text.read_text().splitlines() if given.text else []
     for trial in trials():
-        if (given.study and trial.study not in given.study) or (trial.reads_filings and not text):
+        title = f"{trial.study}: {trial.name}, on {trial.data}"
+        if not re.search(given.only, title) or (trial.reads_filings and not text):
             continue
         learning, testing = split(given.data, trial.data, int(given.validate), given.validate)
         started, cpu = time.monotonic(), time.process_time()
         runs = [run(trial, learning, testing, seed, text, given.models) for seed in range(given.seeds)]
         means = ", ".join(f"{name} {np.mean([one[name] for one in runs]):.3f}" for name in runs[0])
         took = f"{time.monotonic() - started:.0f} s, {time.process_time() - cpu:.0f} CPU-s"
-        print(f"{trial.study}: {trial.name}; {len(testing)} rows of {trial.data}: {means} ({took})", flush=True)
+        print(f"{title}, {len(testing)} rows: {means} ({took})", flush=True)
 
 
 if __name__ == "__main__":

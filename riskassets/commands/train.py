@@ -45,6 +45,7 @@ def sentiment(warehouse: "Warehouse", no_tones: bool, **settings: Any) -> None:
     """Fine-tune a transformer on sentences, and give each risk factor a tone."""
     _train(warehouse, "sentiment", settings)
     if not no_tones and warehouse.publishable():
+        click.echo("The model is saved. If you stop now, `riskassets tones` goes on from here.", err=True)
         _tone(warehouse)
     _publish(warehouse)
 

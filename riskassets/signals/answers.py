@@ -11,7 +11,8 @@ from riskassets.store.trained import TrainedModels
 
 
 class Trained(Protocol):
-    classes: list[str]
+    @property
+    def classes(self) -> list[str]: ...
 
     def answers(self, texts: Sequence[str]) -> np.ndarray:
         """A row for each text: the classes' probabilities, or the one score. NaN where it can say nothing."""

@@ -27,10 +27,11 @@ class Examples:
         copies = defaultdict(list)
         for text, label in labelled:
             copies[wording(text)].append((text, label))
-        kept = {}
+        kept: dict[str, Any] = {}
         for same in copies.values():
             texts, labels = zip(*same, strict=True)
-            (commonest, most), *others = Counter(labels).most_common()
+            votes: Counter[Any] = Counter(labels)
+            (commonest, most), *others = votes.most_common()
             if isinstance(commonest, float):
                 kept[texts[0]] = np.mean(labels)
             elif not others or others[0][1] < most:

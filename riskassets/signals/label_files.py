@@ -19,7 +19,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
 
 def read_examples(path: Path, target: str = "auto") -> tuple[Examples, list[str]]:
     """The examples, and notes on what was left out. `target` is classes, score or auto."""
-    rows, unusable = [], []
+    rows: list[Row] = []
+    unusable: list[Row] = []
     for row in read_table(path, ["text", "label"]):
         is_total = _TOTAL.fullmatch(row["text"]) and _number(row["label"]) is not None
         (rows if row["text"] and row["label"].casefold() not in _MISSING and not is_total else unusable).append(row)

@@ -25,11 +25,13 @@ def tone(db: Reader, address: Address) -> common.Page:
         where if($filing is null, filing_year = $year and counted, filing_id = $filing)"""
     of_type = f"{toned} and ($type is null or primary_type = $type)"
     factors = f"""select cik, name, ticker, filing_year, filing_id, factor_no, primary_type, text, label, tone,
-        attention {of_type} order by {{}}, filing_id, factor_no"""
+        attention {of_type}"""
     extremes = {"Most negative": "tone", "Most positive": "tone desc"}
     totals = db.rows(f"select count(*) as factors, avg(tone) as tone {of_type}", **scope)[0]
     orders = {"Risk factors": "factor_no"} if filing or totals["tone"] is None else extremes
-    limit = "" if filing else f" limit {LISTED}"
+    # Companies copy each other's captions, so a year's lists have each text once.
+    once = "qualify row_number() over (partition by text order by filing_id, factor_no) = 1"
+    listing = f"{factors} order by {{}}" if filing else f"{factors} {once} order by {{}}, text limit {LISTED}"
     by_type = db.rows(
         f"""select primary_type as risk_type, count(*) as factors, avg(tone) as tone
         {toned} and primary_type is not null group by all order by tone, risk_type""",
@@ -48,7 +50,7 @@ def tone(db: Reader, address: Address) -> common.Page:
             f"select label, count(*) as factors {of_type} and label is not null group by all order by 2 desc, 1",
             **scope,
         ),
-        "lists": {title: db.rows(factors.format(order) + limit, **scope) for title, order in orders.items()},
+        "lists": {title: db.rows(listing.format(order), **scope) for title, order in orders.items()},
         "by_type": by_type,
         "unread": db.column(
             """select count(*) from risk_factors join filings using (filing_id)
@@ -58,7 +60,8 @@ def tone(db: Reader, address: Address) -> common.Page:
             filing=given,
         )[0],
     }
-    return common.Page(values, {"tones": lambda: db.rows(factors.format("cik"), **scope), "types": by_type})
+    tables: dict = {"tones": lambda: db.rows(f"{factors} order by cik, factor_no", **scope), "types": by_type}
+    return common.Page(values, tables)
 
 
 def risk2vec(db: Reader, address: Address) -> common.Page:

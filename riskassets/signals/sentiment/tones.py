@@ -12,7 +12,7 @@ from riskassets.signals.sentiment.attention import word_attention
 from riskassets.signals.sentiment.model import SentimentModel
 
 CHUNK = 512  # texts; a run that is stopped loses no more
-_SCHEMA = pl.Schema({"text": pl.String, "label": pl.String, "tone": pl.Float64, "attention": pl.List(pl.UInt8)})
+_SCHEMA = pl.Schema({"text": pl.String(), "label": pl.String(), "tone": pl.Float64(), "attention": pl.List(pl.UInt8)})
 _POSITIVE, _NEGATIVE = ("positive", "pos", "bullish", "good"), ("negative", "neg", "bearish", "bad")
 
 
