@@ -34,9 +34,9 @@ def alert(text: str) -> None:
 def alert_on_failure(context: dg.RunFailureSensorContext) -> None:
     """Posts each failed run, with its cause, to RISKASSETS_ALERT_URL."""
     errors = (event.step_failure_data.error for event in context.get_step_failure_events())
-    causes = [(error.cause or error).message.strip() for error in errors if error] or [context.failure_event.message]
+    causes = [(error.cause or error).message.strip() for error in errors if error]
     run = " of ".join(filter(None, (context.dagster_run.job_name, context.partition_key)))
-    alert(f"{run} failed: {'; '.join(map(str, causes))}")
+    alert(f"{run} failed: {'; '.join(causes) or context.failure_event.message}")
 
 
 @dg.sensor(default_status=_ON_WITH_AN_ADDRESS, minimum_interval_seconds=3600)

@@ -39,11 +39,12 @@ class AdjacentYears:
             return []
         filings = pl.read_parquet(sentences_shard, columns=["filing_id"], glob=False).unique()
         ciks = self._companies.join(filings, on="filing_id").select("cik").unique()
-        return [
-            Embedded(*(year.path(asset, stored.shards[asset][place]) for asset in ("sentences", "embeddings")), ids)
-            for year, stored, filings in self._embedded
-            for place, ids in filings.join(ciks, on="cik").group_by("shard").agg("filing_id").iter_rows()
-        ]
+        found = []
+        for year, stored, filings in self._embedded:
+            for place, ids in filings.join(ciks, on="cik").group_by("shard").agg("filing_id").iter_rows():
+                sentences, embeddings = (year.path(a, stored.shards[a][place]) for a in ("sentences", "embeddings"))
+                found.append(Embedded(sentences, embeddings, ids))
+        return found
 
     @cached_property
     def _companies(self) -> pl.DataFrame:
