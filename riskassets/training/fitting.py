@@ -41,8 +41,9 @@ def fit(network: RiskNetwork, lessons: Lessons, schedule: Schedule) -> None:
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-        for stepper in (*optimizers, *rates):
-            stepper.step()
+        for optimizer, rate in zip(optimizers, rates, strict=True):
+            optimizer.step()
+            rate.step()
 
 
 def _optimizers(network: RiskNetwork, schedule: Schedule) -> list[torch.optim.Optimizer]:
