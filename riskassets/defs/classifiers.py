@@ -45,7 +45,7 @@ def _trained(training: classifiers.Training) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=shown | metadata, data_version=dg.DataVersion(training.folder.name))
 
 
-@dg.asset(group_name="signals", kinds={"pytorch"}, metadata=column_lineage())
+@dg.asset(deps=["sentences"], group_name="signals", kinds={"pytorch"}, metadata=column_lineage())
 def sentiment_model(config: Sentiment, warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """A transformer, fine-tuned on your labelled sentences to give their class or score."""
     opened = warehouse.open()
@@ -76,7 +76,7 @@ def factor_tones(warehouse: WarehouseFolder) -> dg.MaterializeResult:
     return dg.MaterializeResult(metadata=describe(rows.lazy(), "factor_tones") | {"new": new}, data_version=version)
 
 
-@dg.asset(group_name="signals", kinds={"scikitlearn"}, metadata=column_lineage())
+@dg.asset(deps=["sentences"], group_name="signals", kinds={"scikitlearn"}, metadata=column_lineage())
 def risk2vec_model(config: Labels, warehouse: WarehouseFolder) -> dg.MaterializeResult:
     """Word vectors and a classifier, learned from your labelled articles, with their map and nearest words."""
     opened = warehouse.open()
