@@ -26,11 +26,11 @@ def classify(warehouse: Warehouse, file: str, model: str | None, is_article: boo
     if model and (is_url or is_article):
         from riskassets.signals.articles import fetch_article, read_article
 
-        trained = load_trained(TrainedModels(warehouse.root), model)
+        trained = load_trained(TrainedModels(warehouse.root).folder(model), model)
         text = fetch_article(file) if is_url else read_article(_opened(file), name)
         output.write(_json_lines([label_article(trained, text, by_sentence=model == "sentiment")]))
     elif model:
-        source, trained = _opened(file), load_trained(TrainedModels(warehouse.root), model)
+        source, trained = _opened(file), load_trained(TrainedModels(warehouse.root).folder(model), model)
         for lines in _available_lines(source, name):
             output.write(_json_lines(label_lines(trained, lines)))
             output.flush()

@@ -80,7 +80,7 @@ def attention(warehouse: "Warehouse", sentence: str, output: Path) -> None:
 
     if not sentence.strip():
         raise UserError("The sentence is empty")
-    model: Any = load_trained(TrainedModels(warehouse.root), "sentiment")
+    model: Any = load_trained(TrainedModels(warehouse.root).folder("sentiment"), "sentiment")
     from riskassets.signals.sentiment.attention import attention_page
 
     write_atomically(output, attention_page(model, label_lines(model, [sentence])[0]).encode())

@@ -1,13 +1,13 @@
 """What a trained model says of a text, as `classify` prints it."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from riskassets.errors import needing_extra
 from riskassets.sections.sentences import split_sentences
-from riskassets.store.trained import TrainedModels
 
 
 class Trained(Protocol):
@@ -18,8 +18,7 @@ class Trained(Protocol):
         """A row for each text: the classes' probabilities, or the one score. NaN where it can say nothing."""
 
 
-def load_trained(models: TrainedModels, name: str) -> Trained:
-    folder = models.folder(name)
+def load_trained(folder: Path, name: str) -> Trained:
     with needing_extra(name):
         if name == "sentiment":
             from riskassets.signals.sentiment.model import SentimentModel

@@ -22,7 +22,7 @@ from riskassets.training.student import DILATIONS, GIST_LAYER, WIDTH, ConvEncode
 # Normalised values are kept from -7 to 16, the most that one of 256 can be. Cutting them at 6 cost a point of F1.
 STEP, ZERO = np.float32(1 / 11), np.uint8(79)
 WEIGHT_LEVELS = 63  # 7 bits: processors without VNNI would overflow on 8
-CREDIT = "Derives from all-MiniLM-L6-v2 and all-mpnet-base-v2 (Apache-2.0). Trained on model-labelled sentences."
+CREDIT = "Token table and vocabulary derive from all-MiniLM-L6-v2 (Apache-2.0). Trained on model-labelled sentences."
 
 
 class Graph:

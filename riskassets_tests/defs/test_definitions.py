@@ -1,4 +1,5 @@
 import ast
+import re
 import shutil
 import subprocess
 import sys
@@ -101,7 +102,9 @@ def test_the_instance_runs_one_year_at_a_time_without_telemetry(tmp_path):
         assert not instance.telemetry_enabled
 
 
-def test_only_defs_imports_dagster_and_only_what_trains_imports_torch():
+def test_imports_follow_the_page_of_architecture():
+    folders = re.findall(r"^\| `(\w+)/`", (PACKAGE.parent / "docs/architecture.md").read_text(), re.M)
+    assert set(folders) == {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
     for path in PACKAGE.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text())))
         modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
@@ -109,6 +112,8 @@ def test_only_defs_imports_dagster_and_only_what_trains_imports_torch():
         roots, place = {module.split(".")[0] for module in modules}, path.relative_to(PACKAGE).parts[0]
         assert "dagster" not in roots or place in ("defs", "definitions.py"), path
         assert "torch" not in roots or place in ("training", "signals", "devices.py"), path
+        below = folders[folders.index(place) + 1 :] if place in folders else []
+        assert not any(module.startswith(f"riskassets.{folder}") for module in modules for folder in below), path
 
 
 def test_the_definitions_load_without_the_slow_libraries():
