@@ -29,11 +29,14 @@ class Schedule:
 def fit(network: RiskNetwork, lessons: Lessons, schedule: Schedule) -> None:
     steps = int(schedule.epochs * (len(lessons) // schedule.batch + 1))
     epochs = (lessons.batches(schedule.batch, shuffle=True) for _ in count())
-    optimizers = _optimizers(network, schedule)
-    rates = [
-        torch.optim.lr_scheduler.LambdaLR(one, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps))
-        for one in optimizers
+    groups = [
+        {"params": [p for p in network.encoder.parameters() if p.requires_grad], "lr": schedule.encoder_rate},
+        {"params": network.reader.parameters(), "lr": schedule.reader_rate},
     ]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+    rates = torch.optim.lr_scheduler.LambdaLR(
+        optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
+    )
     network.train()
     for batch in tqdm(islice(chain.from_iterable(epochs), steps), total=steps, unit="step", mininterval=10):
         with fast_arithmetic():
@@ -41,17 +44,8 @@ def fit(network: RiskNetwork, lessons: Lessons, schedule: Schedule) -> None:
         network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0, foreach=True)
-        for optimizer, rate in zip(optimizers, rates, strict=True):
-            optimizer.step()
-            rate.step()
-
-
-def _optimizers(network: RiskNetwork, schedule: Schedule) -> list[torch.optim.Optimizer]:
-    groups = [
-        {"params": [p for p in network.encoder.parameters() if p.requires_grad], "lr": schedule.encoder_rate},
-        {"params": network.reader.parameters(), "lr": schedule.reader_rate},
-    ]
-    return [torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)]
+        optimizer.step()
+        rates.step()
 
 
 def _loss(network: RiskNetwork, batch: Lessons, alone: float) -> Tensor:
