@@ -27,6 +27,12 @@ LONGEST = """
       and filing_id in (select filing_id from risk_changes)
     order by words desc, filing_id limit 2
 """
+OF_OTHER_COMMANDS = (  # pages that are timed if the warehouse has their rows
+    "select '/topics', format('/topic/{}/{}', method, topic_no) from topics order by size desc",
+    "select '/ranking', '/volatility/' || filing_id from volatility_ranks where score is not null order by score desc",
+    "select '/tone', '/tone?filing=' || filing_id from factor_tones order by factor_no desc",
+    "select '/risk2vec', '/risk2vec?word=' || word from nearest_words",
+)
 
 
 def enlarge(source: Path, target: Path, times: int) -> None:
@@ -52,6 +58,7 @@ def enlarge(source: Path, target: Path, times: int) -> None:
 def time_pages(warehouse: Path) -> None:
     with duckdb.connect(warehouse / "riskassets.duckdb", read_only=True) as db:
         (one, cik, year), (two, _, _) = db.sql(LONGEST).fetchall()
+        others = [path for sql in OF_OTHER_COMMANDS for path in (db.sql(sql).fetchone() or ())]
         print(f"{len(db.table('filings')):,} filings, {len(db.table('sentences')):,} sentences")
     paths = ["/", "/?industry=Banks&span=all", "/companies", f"/company/{cik}?year={year}", f"/filing/{one}"]
     paths += [f"/changes/{one}", f"/compare?left={one}", f"/compare?left={one}&right={two}", "/risks", "/risk/war"]
@@ -62,7 +69,7 @@ def time_pages(warehouse: Path) -> None:
         try:
             site = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
             requests.get(f"{site}/static/icon.svg")
-            for path in paths:
+            for path in paths + others:
                 times = []
                 for _ in range(6):
                     started = time.perf_counter()

@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -46,12 +47,12 @@ def measure(*command: object) -> Cost:
     return Cost(time.monotonic() - started, children_cpu() - cpu_before, peak / 1e9)
 
 
-def write_filings(folder: Path, documents: dict[int, bytes], year: int, suffix: str) -> Path:
-    """`documents` maps a CIK to its 10-K."""
+def write_filings(folder: Path, ciks: range, document: Callable[[int], bytes], year: int, suffix: str) -> Path:
+    """`document` gives a CIK's 10-K."""
     folder.mkdir(parents=True)
-    for cik, document in documents.items():
-        (folder / f"{cik}{suffix}").write_bytes(document)
-    rows = (f"{cik}{suffix},{cik},Company {cik},10-K,{year}-03-01" for cik in documents)
+    for cik in ciks:
+        (folder / f"{cik}{suffix}").write_bytes(document(cik))
+    rows = (f"{cik}{suffix},{cik},Company {cik},10-K,{year}-03-01" for cik in ciks)
     (folder / "manifest.csv").write_text("\n".join(["path,cik,company,form,filing_date", *rows]))
     return folder
 
@@ -69,7 +70,7 @@ def altered_filings(corpus: Path, folder: Path, ciks: range, year: int) -> Path:
             document = document.replace(b" %s " % word, b" %s " % lots.choice(others.split()))
         return document
 
-    return write_filings(folder, {cik: altered(cik) for cik in ciks}, year, ".htm")
+    return write_filings(folder, ciks, altered, year, ".htm")
 
 
 _SWAPS = {

@@ -46,7 +46,7 @@ def _sentences(warehouse: Warehouse) -> int:
 
 
 def forge(args: argparse.Namespace) -> None:
-    write_filings(args.scratch / "stand-ins", {cik: b"%d" % cik for cik in range(1, args.size + 1)}, YEAR, ".txt")
+    write_filings(args.scratch / "stand-ins", range(1, args.size + 1), lambda cik: b"%d" % cik, YEAR, ".txt")
     cost = measure(sys.executable, __file__, "_forge", args.scratch, "--donor", args.donor)
     print(f"{args.size} forged filings, {_sentences(Warehouse(args.scratch / 'big')):,} sentences: {cost}")
 
@@ -93,7 +93,8 @@ def many(args: argparse.Namespace) -> None:
     warehouse.create()
     shutil.copytree(big.calibrations.folder, warehouse.calibrations.folder)
     for number in numbers:
-        warehouse.library.add_folder(write_filings(args.scratch / f"one-{number}", {1: b"1"}, number, ".txt"))
+        folder = write_filings(args.scratch / f"one-{number}", range(1, 2), lambda _: b"1", number, ".txt")
+        warehouse.library.add_folder(folder)
         warehouse.library.sync(number)
         year, filings = warehouse.year(number), big.year(YEAR).scan(release, "counted_filings").collect()
         own = {a: [f"{name}-{number}" for name in release.shards[a]] for a in (*SHARDED, RELEASE, "counted_filings")}

@@ -20,6 +20,7 @@ HEADER_WITHIN_LINES = 50
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
 DELIMITERS = ",;\t|"
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FENCE = "```"
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 csv.field_size_limit(10_000_000)  # a cell may hold a whole article
@@ -45,6 +46,8 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
 def table_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Iterator[Row]:
     """`read_table` a row at a time, for tables of millions."""
     lines = list(io.StringIO(read_text(path), newline=None))
+    if lines and lines[0].startswith(_FENCE) and lines[-1].strip() == _FENCE:
+        lines.pop()  # pasted from Markdown, whose opening fence passes for a title
     wanted = [*required, *optional]
     header_line, delimiter, header = _find_header(lines, wanted)
     if missing := [column for column in required if plain_name(column) not in header]:

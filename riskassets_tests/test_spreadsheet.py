@@ -18,6 +18,7 @@ SAVED = {
     "semicolons": "sep=;\ntext;risk_type;;\nCafé prices, “they” say;inflation;;\n;;;\nRain;weather;;".encode(),
     "a title": f"Verdicts on text,\n\n{CLEAN}".encode(),
     "other names and order": 'No, Risk Type ,TEXT\n1, inflation , "Café prices, “they” say"\n2,weather,Rain'.encode(),
+    "pasted from Markdown": f"```csv\n{CLEAN}```\n".encode(),
     "a repeated header": CLEAN.replace("Rain", "text,risk_type\nRain").encode(),
 }
 

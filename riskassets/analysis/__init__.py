@@ -4,4 +4,4 @@ from pathlib import Path
 
 INDUSTRY_GROUPS_FILE = Path(__file__).with_name("industry_groups.csv")
 NEIGHBOURS = 10  # of each filing
-ANALYSIS_VERSION = "2"  # raise it when a result would change, so that stored results are redone
+ANALYSIS_VERSION = "3"  # raise it when a result would change, so that stored results are redone

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from riskassets.commands.run import bring_up_to_date, launch, relearn_if_needed, say
 from riskassets.errors import UserError
-from riskassets.llm import DEFAULT_BUDGET, Endpoint
+from riskassets.llm import DEFAULT_BUDGET, Endpoint, Usage
 from riskassets.risks.asking import VERDICTS_PER_TYPE
 from riskassets.risks.report import outcome
 from riskassets.steps.calibration_plan import Plan
@@ -38,7 +38,8 @@ def calibrate(warehouse: Warehouse, options: Options) -> None:
     ).with_verdicts(options.verdicts)
     endpoint = None if options.no_llm or not plan.to_ask else Endpoint.from_environment()
     if options.estimate or endpoint:
-        say(_estimate(plan, options))
+        estimate = plan.estimate(options.verdicts_per_type).as_estimate(options.budget)
+        say(f"Types to ask the LLM about: {len(plan.to_ask):,}. {estimate}")
     if options.estimate:
         return
     if not endpoint:
@@ -64,11 +65,7 @@ def calibrate(warehouse: Warehouse, options: Options) -> None:
             llm_verdicts={"per_type": options.verdicts_per_type},
         )
     if endpoint:
-        calls, tokens, cached, unanswered = (
-            made["keyword_lists"][f"llm_{name}"] + made["llm_verdicts"][f"llm_{name}"]
-            for name in ("calls", "tokens", "cached", "unanswered")
-        )
-        say(f"Used {calls:,} calls and {tokens:,} tokens; {cached:,} answers were cached, {unanswered:,} not given.")
+        say((Usage.from_metadata(made["keyword_lists"]) + Usage.from_metadata(made["llm_verdicts"])).as_spent())
     if undecided := made["merge_proposals"]["undecided"]:
         say(f"Merges to approve or refuse: {undecided:,}, in {warehouse.calibrations.merge_proposals}")
     _finish(warehouse)
@@ -86,15 +83,6 @@ def restore(warehouse: Warehouse) -> None:
 
 def _file(path: Path | None) -> str | None:
     return str(path.resolve()) if path else None
-
-
-def _estimate(plan: Plan, options: Options) -> str:
-    usage = plan.estimate(options.verdicts_per_type)
-    stop = ", so the run will stop there unless enough is cached" if usage.tokens > options.budget else ""
-    return (
-        f"Types to ask the LLM about: {len(plan.to_ask):,}. Estimate: up to {usage.calls:,} calls and about "
-        f"{usage.tokens:,} tokens. The budget is {options.budget:,} tokens{stop}."
-    )
 
 
 def _require_verdicts(before: Plan, plan: Plan, options: Options) -> None:

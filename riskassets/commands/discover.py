@@ -36,18 +36,14 @@ def _run(
     **settings: Any,
 ) -> None:
     from riskassets.commands.run import launch, say
-    from riskassets.llm import DEFAULT_BUDGET, Endpoint
+    from riskassets.llm import DEFAULT_BUDGET, Endpoint, Usage
     from riskassets.steps import discovering
 
     budget = budget or DEFAULT_BUDGET
     has_llm = method.llm != "unused" and not no_llm and bool(Endpoint.from_environment())
     discovering.require_llm(method, has_llm or estimate)
     if has_llm or estimate:
-        usage = discovering.estimate(warehouse, method, settings)
-        stop = ", so the run will stop there unless enough is cached" if usage.tokens > budget else ""
-        say(
-            f"Estimate: about {usage.calls:,} calls and {usage.tokens:,} tokens. The budget is {budget:,} tokens{stop}."
-        )
+        say(discovering.estimate(warehouse, method, settings).as_estimate(budget))
     if estimate:
         return
     config = {name: str(value) if isinstance(value, Path) else value for name, value in settings.items()}
@@ -59,8 +55,7 @@ def _run(
     for line in made["notes"]:
         say(line)
     if has_llm:
-        calls, tokens, cached, unanswered = (made[f"llm_{n}"] for n in ("calls", "tokens", "cached", "unanswered"))
-        say(f"Used {calls:,} calls and {tokens:,} tokens; {cached:,} answers were cached, {unanswered:,} not given.")
+        say(Usage.from_metadata(made).as_spent())
     say(f"Results: {made['path']}")
     if not settings["texts"]:
         launch("publish", warehouse)

@@ -1,7 +1,6 @@
 """The unpartitioned assets that decide what counts as a mention. They stay out of the routine jobs."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,8 +86,8 @@ def _asked(
     plan, client = _draft(warehouse), llm.open(warehouse)
     before = client.usage if client else Usage()
     table = step(plan, corpus_of(warehouse, plan.model), client)
-    used = asdict(client.usage - before if client else Usage())
-    return _stored(warehouse, plan, asset, table, **{f"llm_{name}": number for name, number in used.items()})
+    used = client.usage - before if client else Usage()
+    return _stored(warehouse, plan, asset, table, **used.as_metadata())
 
 
 @dg.asset(

@@ -1,7 +1,5 @@
 """An asset and a job for each discovery method. They stay out of the routine jobs."""
 
-from dataclasses import asdict
-
 import click
 import dagster as dg
 
@@ -48,7 +46,7 @@ def _asset(method: Method) -> dg.AssetsDefinition:
                 found.topics.sort("size", descending=True, maintain_order=True).head(10).to_dicts()
             ),
             "notes": dg.MetadataValue.json(found.notes),
-            **{f"llm_{name}": number for name, number in asdict(found.usage).items()},
+            **found.usage.as_metadata(),
         }
         version = dg.DataVersion(content_key(found.topics.rows(), found.assignments.rows()))
         return dg.MaterializeResult(metadata=describe(found.topics.lazy(), "topics") | metadata, data_version=version)

@@ -1,9 +1,10 @@
 """What a run asks of a model, estimated or counted, and the budget that stops it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, fields
 from threading import Lock
+from typing import Any
 
 from riskassets.errors import UserError
 
@@ -25,6 +26,24 @@ class Usage:
 
     def __sub__(self, other: "Usage") -> "Usage":
         return self + other * -1
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, Any]) -> "Usage":
+        return cls(*(metadata[f"llm_{field.name}"] for field in fields(cls)))
+
+    def as_metadata(self) -> dict[str, int]:
+        return {f"llm_{name}": number for name, number in asdict(self).items()}
+
+    def as_estimate(self, budget: int) -> str:
+        stop = ", so the run will stop there unless enough is cached" if self.tokens > budget else ""
+        estimate = f"about {self.calls:,} calls and {self.tokens:,} tokens"
+        return f"Estimate: {estimate}. The budget is {budget:,} tokens{stop}."
+
+    def as_spent(self) -> str:
+        return (
+            f"Used {self.calls:,} calls and {self.tokens:,} tokens; "
+            f"{self.cached:,} answers were cached, {self.unanswered:,} not given."
+        )
 
 
 def estimated_tokens(text: str) -> int:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from pathlib import Path
 
+from riskassets.cells import BLANKS
 from riskassets.errors import UserError
 from riskassets.signals.examples import Examples
 from riskassets.spreadsheet import Row, read_table
@@ -12,7 +13,7 @@ from riskassets.spreadsheet import Row, read_table
 MIN_TEXTS = 10
 MAX_CLASSES = 100
 MAX_GRADES = 20  # whole numbers with more values than this are scores
-_MISSING = ("", "-", "?", "na", "n/a", "#n/a", "nan", "null", "\\n")
+_MISSING = BLANKS - {"none"} | {"?"}  # "none" may be a class
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|average|mean):?", re.I)
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?")
 

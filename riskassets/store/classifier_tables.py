@@ -1,8 +1,6 @@
 """The published tables of the sentiment and risk2vec models."""
 
-from riskassets.store.columns import FACTOR_NO, FILING_ID, Column, Table
-
-_FRACTION = (0, 1)
+from riskassets.store.columns import FACTOR_NO, FILING_ID, FRACTION, Column, Table
 
 TRAINED_MODELS = Table(
     "trained_models",
@@ -16,8 +14,8 @@ TRAINED_MODELS = Table(
         Column("classes", "VARCHAR[]", "Its labels; empty if it gives a score."),
         Column("settings", "VARCHAR", "How it was trained, as JSON.", required=True),
         Column("tested", "INTEGER", "The texts behind the next three columns; 0 if there were too few.", required=True),
-        Column("accuracy", "DOUBLE", "The share of them that it labelled rightly.", between=_FRACTION),
-        Column("macro_f1", "DOUBLE", "The mean of the classes' F1.", between=_FRACTION),
+        Column("accuracy", "DOUBLE", "The share of them that it labelled rightly.", between=FRACTION),
+        Column("macro_f1", "DOUBLE", "The mean of the classes' F1.", between=FRACTION),
         Column("mse", "DOUBLE", "The mean squared error of a score."),
     ),
 )

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+COUNT, FRACTION = (0, None), (0, 1)  # what a column may lie between
+
 
 @dataclass(frozen=True)
 class Column:

@@ -3,14 +3,24 @@
 from dataclasses import replace
 
 from riskassets.store.classifier_tables import CLASSIFIER_TABLES
-from riskassets.store.columns import CIK, FACTOR_NO, FILING_ID, FILING_YEAR, RISK_TYPE, SENTENCE_NO, Column, Table
+from riskassets.store.columns import (
+    CIK,
+    COUNT,
+    FACTOR_NO,
+    FILING_ID,
+    FILING_YEAR,
+    FRACTION,
+    RISK_TYPE,
+    SENTENCE_NO,
+    Column,
+    Table,
+)
 from riskassets.store.discovery_tables import EMERGING_RISKS, FACTOR_TOPICS, TOPICS
 from riskassets.store.volatility_tables import VOLATILITY_TABLES
 
 STATUSES = ("found", "not_required", "by_reference", "failed")
 ROLES = ("intro", "summary", "heading", "caption", "body")
 CHANGES = ("added", "removed", "reworded", "unchanged")
-_COUNT, _FRACTION = (0, None), (0, 1)
 
 COMPANIES = Table(
     "companies",
@@ -49,7 +59,7 @@ FILINGS = Table(
             values=STATUSES,
         ),
         Column("status_detail", "VARCHAR", "The cause of that status."),
-        Column("words", "INTEGER", "The length of the section; null unless it was found.", between=_COUNT),
+        Column("words", "INTEGER", "The length of the section; null unless it was found.", between=COUNT),
         Column("counted", "BOOLEAN", "Whether it is the document that stands for its company and year.", required=True),
     ),
 )
@@ -62,7 +72,7 @@ RISK_FACTORS = Table(
         FACTOR_NO,
         Column("heading", "VARCHAR", "The heading above it, if there is one."),
         Column("caption", "VARCHAR", "Its caption."),
-        Column("words", "INTEGER", "The length of its caption and body.", required=True, between=_COUNT),
+        Column("words", "INTEGER", "The length of its caption and body.", required=True, between=COUNT),
         Column("primary_type", "VARCHAR", "The risk type that it is filed under; null if it mentions none."),
     ),
 )
@@ -145,7 +155,7 @@ RISK_MENTIONS = Table(
         RISK_TYPE,
         replace(FACTOR_NO, description="The sentence's risk factor."),
         Column("keyword_score", "DOUBLE", "The cosine of the sentence and the keyword list.", True, between=(-1, 1)),
-        Column("probability", "DOUBLE", "How likely the mention is right.", required=True, between=_FRACTION),
+        Column("probability", "DOUBLE", "How likely the mention is right.", required=True, between=FRACTION),
         Column("passage_no", "INTEGER", "Its passage, from 1 in each filing and type.", True, between=(1, None)),
     ),
 )
@@ -158,19 +168,19 @@ COMPANY_RISK_COUNTS = Table(
         FILING_YEAR,
         RISK_TYPE,
         FILING_ID,
-        Column("sentences", "INTEGER", "Sentences that mention the type.", between=_COUNT),
+        Column("sentences", "INTEGER", "Sentences that mention the type.", between=COUNT),
         Column(
             "share",
             "DOUBLE",
             "Those sentences over all captions and body. Compare by this: it measures attention, not severity.",
-            between=_FRACTION,
+            between=FRACTION,
         ),
-        Column("passages", "INTEGER", "Separate discussions of the type.", between=_COUNT),
+        Column("passages", "INTEGER", "Separate discussions of the type.", between=COUNT),
         Column(
             "risk_factors",
             "INTEGER",
             "Risk factors whose primary type it is; for a type added beside others, those whose caption mentions it.",
-            between=_COUNT,
+            between=COUNT,
         ),
         Column("disclosed", "BOOLEAN", "Whether the filing discloses the type. One doubtful sentence is not enough."),
     ),
@@ -194,7 +204,7 @@ RISK_CHANGES = Table(
         ),
         Column("factor_no", "INTEGER", "The risk factor in the later filing; null if it was removed."),
         Column("previous_factor_no", "INTEGER", "The risk factor in the previous filing; null if it was added."),
-        Column("similarity", "DOUBLE", "How alike their words are; 1 only if unchanged.", between=_FRACTION),
+        Column("similarity", "DOUBLE", "How alike their words are; 1 only if unchanged.", between=FRACTION),
         Column("regrouped", "VARCHAR", "split or merged, where one factor matches several; otherwise null."),
     ),
 )
@@ -206,7 +216,7 @@ SIMILAR_FILINGS = Table(
         FILING_ID,
         Column("rank", "INTEGER", "From 1, the most alike.", required=True, between=(1, None)),
         Column("similar_filing_id", "VARCHAR", "The other company's filing.", required=True),
-        Column("similarity", "DOUBLE", "From 0 to 1. Compare it within a year only.", True, between=_FRACTION),
+        Column("similarity", "DOUBLE", "From 0 to 1. Compare it within a year only.", True, between=FRACTION),
     ),
 )
 INDUSTRY_GROUPS = Table(

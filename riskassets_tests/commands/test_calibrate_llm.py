@@ -100,7 +100,7 @@ def test_from_a_definition_to_verified_counts_then_a_correction_and_back(calibra
     before = counts(warehouse)
     outcome = calibrate(types=TYPES)
     calls = len(server.requests)
-    assert outcome.status == 0 and "up to 66 calls" in outcome.out and calls <= 66
+    assert outcome.status == 0 and "about 66 calls" in outcome.out and calls <= 66
     assert f"Used {calls} calls and {calls * TOKENS:,} tokens" in outcome.out
     assert disclosing(warehouse) == list(COMPANIES[1::2])
     assert [row for row in counts(warehouse) if row[2] != "china_tariffs"] == before
@@ -136,7 +136,7 @@ def test_a_run_that_fails_leaves_the_warehouse_as_it_was_and_is_not_paid_twice(c
         assert outcome.status == 1 and cause in outcome.err and outcome.err.count("\n") == 1
         assert KEY not in outcome.out + outcome.err and files(warehouse) == before
 
-    assert "up to 66 calls" in calibrate("--estimate", types=TYPES).out and not server.requests
+    assert "about 66 calls" in calibrate("--estimate", types=TYPES).out and not server.requests
     server.script = lambda _: says("Roses are red.")
     assert_stopped("gives no usable answers")
     server.script = lambda request: fails(401, KEY) if "sentence" in material(request) else knowing(request)

@@ -73,6 +73,16 @@ def test_a_file_s_themes_are_found_and_are_the_same_however_it_is_saved(method, 
     assert not (tmp_path / "w/riskassets.duckdb").exists() and not (tmp_path / "w/results").exists()
 
 
+def test_hdbscan_keeps_the_themes_apart(tmp_path):
+    pytest.importorskip("bertopic")
+    where = ("--texts", write(tmp_path / "reviews.csv", reviews()), "--output", tmp_path / "out")
+    outcome = riskassets("discover", "bertopic", "--clustering", "hdbscan", *where, "--warehouse", tmp_path / "w")
+    assert outcome.status == 0, outcome.err
+    assigned = pl.read_csv(tmp_path / "out/text_topics.csv").drop_nulls("topic_no")
+    assert set(assigned["id"]) == set(THEMES)
+    assert assigned.n_unique(["id", "topic_no"]) == assigned["topic_no"].n_unique()
+
+
 @pytest.mark.parametrize(
     ("method", "texts", "options", "cause"),
     [
