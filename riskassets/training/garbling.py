@@ -1,4 +1,6 @@
-"""Altered copies of the corpus. With a teacher's answers on them, a student meets far more words and lists."""
+"""Altered sentences, so that a student meets far more wordings than the labels have."""
+
+import re
 
 import torch
 from torch import Tensor
@@ -12,9 +14,34 @@ SPLICED_SENTENCES = 0.4
 SWAPPED_WORDS = 0.15
 NEIGHBOURS = 24
 FIRST_UNCOMMON_WORD = 2100  # BERT's vocabulary has marks and letters first, and then words by frequency
+DROPPED_WORDS, ADDED_NAMES = 0.12, 0.007
+
+
+class Blurrer:
+    """Changes that are slight enough to keep a sentence's label, made anew in each step."""
+
+    def __init__(self, vocabulary: list[str]) -> None:
+        def matching(pattern: str) -> Tensor:
+            return torch.tensor(
+                [n for n, token in enumerate(vocabulary) if re.fullmatch(pattern, token)], device=DEVICE
+            )
+
+        self.separator, self.name_parts = vocabulary.index("[SEP]"), (matching("[a-z]{2}"), matching("##[a-z]"))
+
+    def __call__(self, tokens: Tokens) -> Tokens:
+        """Drops words, and adds made-up initials: "AIG" is the tokens of "AI" and a letter, and names no risk."""
+        dropping, naming = torch.rand(2, len(tokens.ids), device=DEVICE)
+        named = (naming < ADDED_NAMES) & (tokens.ids != self.separator)
+        places = ((dropping >= DROPPED_WORDS) | (tokens.ids <= self.separator)) + len(self.name_parts) * named
+        ids, ends = tokens.ids.repeat_interleave(places), places.cumsum(0)[named]
+        for back, parts in enumerate(reversed(self.name_parts), 1):
+            ids[ends - back] = parts[torch.randint_like(ends, len(parts))].to(ids.dtype)
+        return Tokens(ids, torch.zeros_like(tokens.lengths).index_add_(0, tokens.owners, places))
 
 
 class Garbler:
+    """Changes that may alter a sentence's types, so a teacher has to answer for them."""
+
     def __init__(self, vocabulary: list[str], token_table: Tensor) -> None:
         self.comma, self.separator = vocabulary.index(","), vocabulary.index("[SEP]")
         self.table = functional.normalize(token_table.to(DEVICE))

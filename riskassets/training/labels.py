@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 ADDED_LABELS = Path(__file__).with_name("added_labels.tsv")
+MADE_UP_FACTORS = Path(__file__).with_name("made_up_factors.txt")
 COLUMNS = ["cik", "factor", "paragraph_no", "role", "text", "hash", "types", "primary_type"]
 
 
@@ -40,6 +41,23 @@ def read_excerpts(path: Path) -> pl.DataFrame:
         factor=-starts.fill_null(True).cum_sum().cast(pl.Int64),  # the corpus's factors count upwards
         hash=pl.Series([sentence_hash(text) for text in labels["text"]]),
         role=pl.when(is_caption).then(pl.lit("caption")).otherwise(pl.lit("body")),
+    ).select(COLUMNS)
+
+
+def read_made_up(path: Path) -> pl.DataFrame:
+    """Made-up risk factors, in the format that the head of the shipped file describes."""
+    line, types = pl.col("line"), pl.col("types")
+    lines = pl.DataFrame({"line": path.read_text().splitlines()}).filter(line != "", ~line.str.starts_with("#"))
+    parts = line.str.extract_groups(r"^\+?(?<types>[^=|]*)(?:=(?<primary_type>\w+) *)?\| (?<text>.+)")
+    sentences = lines.with_columns(parts.struct.unnest())
+    is_caption = pl.col("primary_type").is_not_null()
+    return sentences.with_columns(
+        cik=None,
+        factor=is_caption.cum_sum().cast(pl.Int64),
+        paragraph_no=(~line.str.starts_with("+")).cum_sum().cast(pl.Int64),
+        role=pl.when(is_caption).then(pl.lit("caption")).otherwise(pl.lit("body")),
+        hash=None,
+        types=types.str.extract_all(r"\w+"),
     ).select(COLUMNS)
 
 

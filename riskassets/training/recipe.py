@@ -36,8 +36,8 @@ from riskassets.training.teacher import Transformer, new_teacher
 GENERAL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"  # gives the student its words, and half of its embedding
 GENERAL_SIZE = 128
 TEACHER = Schedule(epochs=3, batch=256, encoder_rate=1e-4, reader_rate=7e-4)
-STUDENT = Schedule(epochs=4, batch=1024, encoder_rate=2.5e-3, reader_rate=2e-3, alone=0.25)
-UNTAUGHT_STUDENT = Schedule(epochs=6, batch=128, encoder_rate=2e-3, reader_rate=2e-3, alone=0.25)
+STUDENT = Schedule(epochs=4, batch=1024, encoder_rate=2.5e-3, reader_rate=2e-3, alone=0.25, muon=True)
+UNTAUGHT_STUDENT = Schedule(epochs=14, batch=192, encoder_rate=3e-3, reader_rate=1.2e-3, alone=0.25, muon=True)
 TRUE_COPIES, GARBLED_COPIES = 2, 8
 NOVEL_SHARE = 0.25  # of an unlabelled risk factor's sentences, for it to be worth teaching
 TEACHER_SHARE = 0.5  # of the target for a sentence that has a label too
@@ -68,17 +68,17 @@ class Recipe:
         assert self.teacher_base
         torch.manual_seed(0)
         network = new_teacher(self.teacher_base, self.vocabulary, len(self.types))
-        return self._trained("teacher", network, lambda: self.lessons(trainable(self.labelled)), schedule)
+        return self._trained("teacher", network, lambda: self.lessons(self.examples), schedule)
 
     def student(self) -> RiskNetwork:
         torch.manual_seed(0)
-        network = new_student(self.token_table, len(self.types))
+        network = new_student(self.token_table, self.vocabulary, len(self.types))
         if self.teacher_base:
             return self._trained("student", network, lambda: self._kept("taught", self.taught_lessons), STUDENT)
         return self._trained("untaught-student", network, self.labelled_lessons, UNTAUGHT_STUDENT)
 
     def labelled_lessons(self) -> Lessons:
-        lessons = self.lessons(trainable(self.labelled))
+        lessons = self.lessons(self.examples)
         general = self._kept("general", lambda: self.general.read_alone(lessons.tokens, READING_BATCH))
         return replace(lessons, general=principal_components(general, GENERAL_SIZE))
 
@@ -148,10 +148,14 @@ class Recipe:
         added = corpus.with_added_labels(self.unlabelled, labels.read_hashed_labels(labels.ADDED_LABELS))
         return pl.concat([self.excerpts, added])
 
+    @cached_property
+    def examples(self) -> pl.DataFrame:
+        """The labelled sentences that a network may learn from."""
+        return _followed_by(trainable(self.labelled), labels.read_made_up(labels.MADE_UP_FACTORS))
+
     def _with_unlabelled(self) -> pl.DataFrame:
         unseen = corpus.novel_factors(trainable(self.unlabelled), self.labelled["hash"], NOVEL_SHARE)
-        after_labelled = pl.col("factor") + (self.unlabelled["factor"].max() or 0) + 1
-        return pl.concat([trainable(self.labelled), unseen.with_columns(after_labelled)])
+        return _followed_by(self.examples, unseen)
 
     def _trained(
         self, name: str, network: RiskNetwork, lessons: Callable[[], Lessons], schedule: Schedule
@@ -175,6 +179,12 @@ class Recipe:
 
 def _blended(label: Tensor, taught: Tensor) -> Tensor:
     return torch.where(label.isnan(), taught, torch.lerp(label, taught, TEACHER_SHARE))
+
+
+def _followed_by(sentences: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
+    """With the risk factors of `more` numbered after the others."""
+    renumbered = more.with_columns(pl.col("factor") + sentences.select(pl.max("factor")).item() + 1)
+    return pl.concat([sentences, renumbered.cast(sentences.schema)])
 
 
 def _without_dev(sentences: pl.DataFrame) -> pl.DataFrame:

@@ -5,12 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from riskassets.devices import PRECISION
+from riskassets.training.garbling import Blurrer
 from riskassets.training.lessons import Lessons
 from riskassets.training.networks import RiskNetwork
 
 WIDTH = 256
 DILATIONS = (1, 2, 4, 8, 1)
 GIST_LAYER = 2  # from here on, each word also knows what the whole sentence is about
+TOKEN_NOISE, DROPOUT = 0.4, 0.15  # in training; without them it learns its sentences by heart
 
 
 class ConvEncoder(nn.Module):
@@ -19,8 +21,9 @@ class ConvEncoder(nn.Module):
     `export.py` holds the same network in 8-bit arithmetic.
     """
 
-    def __init__(self, token_table: Tensor) -> None:
+    def __init__(self, token_table: Tensor, vocabulary: list[str]) -> None:
         super().__init__()
+        self.blurred = Blurrer(vocabulary)
         self.tokens = nn.Embedding.from_pretrained(token_table, freeze=False)
         self.convolutions = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in DILATIONS)
         self.gist = nn.Linear(WIDTH, WIDTH)
@@ -28,8 +31,10 @@ class ConvEncoder(nn.Module):
         self.output = nn.Linear(3 * WIDTH, WIDTH)
 
     def forward(self, lessons: Lessons) -> Tensor:
-        tokens, owners = lessons.tokens, lessons.tokens.owners
-        states = self.tokens(tokens.ids)
+        tokens = self.blurred(lessons.tokens) if self.training else lessons.tokens
+        states, owners = self.tokens(tokens.ids), tokens.owners
+        if self.training:
+            states = states + torch.empty_like(states).uniform_(-TOKEN_NOISE, TOKEN_NOISE)
         for layer, (step, convolution) in enumerate(zip(DILATIONS, self.convolutions, strict=True)):
             here = functional.layer_norm(states, (WIDTH,)).to(PRECISION)
             change = convolution(_window(here, (owners[step:] == owners[:-step]).unsqueeze(1), step))
@@ -38,7 +43,8 @@ class ConvEncoder(nn.Module):
             states = states + change.relu()
         states = functional.layer_norm(states, (WIDTH,))
         strongest = tokens.pooled(self.detectors(states), "max").relu()
-        return self.output(torch.cat([strongest, tokens.pooled(states, "mean")], 1)).float().tanh()
+        pooled = torch.cat([strongest, tokens.pooled(states, "mean")], 1)
+        return self.output(functional.dropout(pooled, DROPOUT, self.training)).float().tanh()
 
 
 def _window(here: Tensor, together: Tensor, step: int) -> Tensor:
@@ -55,6 +61,6 @@ def principal_components(vectors: Tensor, size: int) -> Tensor:
     return centred @ torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -size:]
 
 
-def new_student(token_table: Tensor, types: int) -> RiskNetwork:
+def new_student(token_table: Tensor, vocabulary: list[str], types: int) -> RiskNetwork:
     table = principal_components(token_table, WIDTH)
-    return RiskNetwork(ConvEncoder(0.5 * table / table.std()), WIDTH, types)
+    return RiskNetwork(ConvEncoder(0.5 * table / table.std(), vocabulary), WIDTH, types)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from riskassets.risks.calibration import load_calibration
 from riskassets.risks.context import context_spans, no_context
 from riskassets.risks.model import Model
 from riskassets.risks.taxonomy import shipped_taxonomy
+from riskassets.training import labels
 from riskassets.training.labels import ADDED_LABELS, is_dev, is_held_out, of_companies, read_hashed_labels
 from riskassets_tests.running import CYBER, RATES, riskassets
 
@@ -25,8 +27,16 @@ def test_added_labels_are_of_known_types_and_no_dev_company():
     assert added["hash"].str.contains("^[0-9a-f]{16}$").all()
 
 
+def test_every_line_of_the_made_up_factors_is_read_and_has_known_types():
+    sentences, types = labels.read_made_up(labels.MADE_UP_FACTORS), set(shipped_taxonomy()["risk_type"])
+    assert sentences["text"].null_count() == 0
+    assert set(sentences["types"].explode().drop_nulls()) == types
+    assert set(sentences["primary_type"].drop_nulls()) <= types | {"none"}
+    assert sentences["factor"].n_unique() == labels.MADE_UP_FACTORS.read_text().count("\n\n")
+
+
 @pytest.fixture
-def inputs(tmp_path):
+def inputs(tmp_path, monkeypatch):
     """A corpus of one made-up company, and made-up excerpts of trained, held-out and dev companies."""
     folder = shutil.copytree(SAMPLE_FOLDER, tmp_path / "corpus/sample")
     manifest = pl.read_csv(folder / "manifest.csv").head(1)
@@ -41,6 +51,8 @@ def inputs(tmp_path):
         for place, text in enumerate(factor)
     ]
     (tmp_path / "labels.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    (tmp_path / "made-up.txt").write_text(f"# Note\n\ncyberattack =cyberattack | {CYBER[0]}\n- | A | B.\n+- | So.\n")
+    monkeypatch.setattr(labels, "MADE_UP_FACTORS", tmp_path / "made-up.txt")
     return tmp_path / "corpus", tmp_path / "labels.jsonl"
 
 
@@ -68,6 +80,12 @@ def test_one_command_trains_a_model_that_runs_the_same_without_torch(inputs, tea
     assert riskassets("retrain", *options, "--teacher", teacher).status == 0
     recipe, model = settings.Recipe(*inputs, tmp_path / "work", teacher), Model(tmp_path / "out")
     assert not of_companies(recipe.labelled, is_dev).any()
+    made_up = recipe.examples.tail(3)
+    assert made_up["paragraph_no", "role", "text", "types"].rows()[1:] == [
+        (2, "body", "A | B.", []),
+        (2, "body", "So.", []),
+    ]
+    assert recipe.examples.filter(factor=made_up["factor"][0]).equals(made_up)
 
     sentences, student = recipe.unlabelled.head(30), recipe.student()
     lessons, embeddings = recipe.lessons(sentences), model.embed(sentences["text"].to_list())
@@ -96,6 +114,31 @@ def test_garbling_alters_words_and_keeps_each_sentence_between_its_marks():
     before, after = ([row.tolist() for row in t.ids.split(t.lengths.tolist())] for t in (tokens, garbled))
     assert all(row[0] == 1 and row[-1] == 2 and min(row[1:-1], default=3) > 2 for row in after)
     assert 0.2 < np.mean([old != new for old, new in zip(before, after, strict=True)]) < 0.95
+
+
+def test_blurring_drops_words_adds_initials_and_keeps_each_sentence_between_its_marks():
+    torch = pytest.importorskip("torch", reason="needs the train extra")
+    from riskassets.devices import DEVICE
+    from riskassets.training.garbling import Blurrer
+    from riskassets.training.lessons import Tokens
+
+    torch.manual_seed(0)
+    vocabulary = ["[PAD]", "[CLS]", "[SEP]", "word", "ai", "##g"]
+    tokens = Tokens(torch.tensor([1, *[3] * 20, 2] * 500, device=DEVICE).int(), torch.full((500,), 22, device=DEVICE))
+    blurred = Blurrer(vocabulary)(tokens)
+    texts = [" ".join(vocabulary[n] for n in row.tolist()) for row in blurred.ids.split(blurred.lengths.tolist())]
+    assert all(re.fullmatch(r"\[CLS]( word| ai ##g)* \[SEP]", text) for text in texts)
+    assert 8500 < " ".join(texts).count("word") < 9100 and any("ai" in text for text in texts)
+
+
+def test_muon_moves_a_matrix_about_as_far_along_a_weak_direction_as_along_a_strong_one():
+    torch = pytest.importorskip("torch", reason="needs the train extra")
+    from riskassets.training.muon import Muon
+
+    matrix = torch.zeros(3, 2, requires_grad=True)
+    matrix.grad = torch.tensor([[50.0, 0], [0, -1], [0, 0]])
+    Muon([matrix], rate=1, decay=0).step()
+    assert 0.5 < -matrix[0, 0] / matrix[1, 1] < 2 and matrix[0, 0] < 0 and matrix.count_nonzero() == 2
 
 
 def test_without_the_extra_it_names_the_install_command(inputs):
