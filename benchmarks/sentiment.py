@@ -1,10 +1,11 @@
 """Scores the sentiment presets on PhraseBank, FiQA and the COVID policy measures, and runs the paper's studies.
 
-usage: python benchmarks/sentiment.py DATA [--only PATTERN] [--seeds 3] [--text FILE] [--models DIR] [--validate]
+usage: sentiment.py DATA [--only PATTERN] [--small] [--seeds 3] [--text FILE] [--models DIR] [--validate]
 
 sentiment_data.py says what DATA holds. FILE has sentences of 10-Ks, one a line, to pre-train on. DIR has a
 folder for each checkpoint, if they are not to be downloaded. --validate scores fold 1, and never reads the test rows.
-All of it needs a GPU, or days; `--only baselines` takes a minute.
+All of it needs a GPU, or days; `--only baselines` takes a minute. --small runs the studies on all-MiniLM-L6-v2 and
+600 examples, at a few CPU-minutes each.
 """
 
 import argparse
@@ -25,10 +26,11 @@ from riskassets.signals.examples import Examples
 from riskassets.signals.sentiment.pretraining import guessing_loss
 from riskassets.signals.sentiment.settings import PRESETS, Settings
 from riskassets.signals.sentiment.tokens import Tokens
-from riskassets.signals.sentiment.training import fine_tune, load_checkpoint, train_and_test
+from riskassets.signals.sentiment.training import fine_tune, load_checkpoint, train, train_and_test
 
 DATA_SETS = ("phrasebank", "phrasebank-all", "fiqa", "covid")
 ROBERTA = Settings("FacebookAI/roberta-base", epochs=4, rate=5e-5, discrimination=0.92)
+SMALL, SMALL_EXAMPLES = Settings("sentence-transformers/all-MiniLM-L6-v2", batch=16, min_steps=60), 600
 BASELINES = {"words": {"ngram_range": (1, 2)}, "characters": {"analyzer": "char_wb", "ngram_range": (2, 5)}}
 
 
@@ -43,31 +45,39 @@ class Trial:
 
 
 def trials() -> Iterator[Trial]:
-    default = PRESETS["default"]
     yield from (Trial("presets", name, preset, data) for data in DATA_SETS for name, preset in PRESETS.items())
-    for name in ("all-MiniLM-L6-v2", "all-MiniLM-L12-v2"):
-        yield Trial("encoder", name, replace(default, base=f"sentence-transformers/{name}"))
+    yield from studies(PRESETS["default"], ROBERTA)
     yield Trial("encoder", "all-mpnet-base-v2", replace(ROBERTA, base="sentence-transformers/all-mpnet-base-v2"))
     yield Trial("encoder", "roberta-base", ROBERTA)
-    yield from (Trial("layers", str(layers), replace(default, layers=layers)) for layers in (1, 3, 6, 9))
-    yield from (Trial("data", str(count), default, examples=count) for count in (100, 250, 500, 1000, 2000))
-    yield Trial("pretraining", "roberta, own texts", replace(ROBERTA, pretraining_epochs=3))
-    yield Trial("pretraining", "roberta, 10-Ks", replace(ROBERTA, pretraining_epochs=1), reads_filings=True)
-    yield Trial("pretraining", "default, own texts", replace(default, pretraining_epochs=1))
-    yield Trial("comparisons", "without", replace(default, comparisons=False))
-    unguarded = replace(ROBERTA, warm_up=0, discrimination=1, thaw=0)
-    guards = {
-        "no guard": unguarded,
-        "warm-up": replace(unguarded, warm_up=ROBERTA.warm_up),
-        "and discriminative rates": replace(ROBERTA, thaw=0),
-        "and gradual unfreezing": ROBERTA,
-        "no guard, rate 3e-4": replace(unguarded, rate=3e-4),
-        "all guards, rate 3e-4": replace(ROBERTA, rate=3e-4),
-    }
-    yield from (Trial("forgetting", name, settings) for name, settings in guards.items())
     paper = replace(ROBERTA, epochs=10, batch=64, rate=2e-5, discrimination=0.87, dropout=0.12)
     yield Trial("paper", "its settings, on roberta-base", paper)
-    yield from (Trial("baselines", name, default, data) for data in DATA_SETS for name in BASELINES)
+    yield from (Trial("baselines", name, Settings(), data) for data in DATA_SETS for name in BASELINES)
+
+
+def small_trials() -> Iterator[Trial]:
+    for trial in (*studies(SMALL, SMALL), Trial("presets", "small", SMALL, "covid")):
+        yield replace(trial, examples=trial.examples or SMALL_EXAMPLES)
+
+
+def studies(default: Settings, guessing: Settings) -> Iterator[Trial]:
+    """`guessing` is for those that hide words, where a checkpoint with its own masked-language head is best."""
+    for name in (SMALL.base, "sentence-transformers/all-MiniLM-L12-v2", PRESETS["default"].base):
+        yield Trial("encoder", Path(name).name, replace(default, base=name))
+    yield from (Trial("layers", str(layers), replace(default, layers=layers)) for layers in (1, 2, 4))
+    yield from (Trial("data", str(count), default, examples=count) for count in (100, 250, 1500))
+    yield Trial("pretraining", "own texts", replace(guessing, pretraining_epochs=3))
+    yield Trial("pretraining", "10-Ks", replace(guessing, pretraining_epochs=1), reads_filings=True)
+    yield Trial("comparisons", "without", replace(default, comparisons=False))
+    unguarded = replace(guessing, warm_up=0, discrimination=1, thaw=0)
+    guards = {
+        "no guard": unguarded,
+        "warm-up": replace(unguarded, warm_up=guessing.warm_up),
+        "and discriminative rates": replace(guessing, thaw=0),
+        "and gradual unfreezing": guessing,
+        "no guard, six times the rate": replace(unguarded, rate=6 * guessing.rate),
+        "all guards, six times the rate": replace(guessing, rate=6 * guessing.rate),
+    }
+    yield from (Trial("forgetting", name, settings) for name, settings in guards.items())
 
 
 def run(
@@ -77,14 +87,14 @@ def run(
     settings = replace(trial.settings, base=base, seed=seed)
     if trial.study == "baselines":
         return testing.quality(_tf_idf(trial.name, learning, testing))
-    if trial.study == "forgetting":
+    if trial.study == "forgetting" and not trial.examples:
         return _forgetting(settings, learning, testing)
+    text = text if trial.reads_filings else ()
     if trial.examples:
         few = learning[np.random.default_rng(seed).permutation(len(learning))[: trial.examples]]
-        language_model, tokenizer = load_checkpoint(settings)
-        model = fine_tune(language_model.base_model, tokenizer, few, settings)
+        model = train(few, settings, text)
     else:  # as the command does, which holds some more rows out
-        model, _ = train_and_test(learning, settings, text if trial.reads_filings else ())
+        model, _ = train_and_test(learning, settings, text)
     return testing.quality(model.answers(testing.texts))
 
 
@@ -116,13 +126,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", default="", help="A regular expression for `study: name, on data`.")
+    parser.add_argument("--small", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--text", type=Path)
     parser.add_argument("--models", type=Path)
     parser.add_argument("--validate", action="store_true")
     given = parser.parse_args()
     text = given.text.read_text().splitlines() if given.text else []
-    for trial in trials():
+    for trial in small_trials() if given.small else trials():
         title = f"{trial.study}: {trial.name}, on {trial.data}"
         if not re.search(given.only, title) or (trial.reads_filings and not text):
             continue
