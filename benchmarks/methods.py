@@ -2,7 +2,8 @@
 
 usage: methods.py CORPUS --shared DIR --work DIR --plot FILE [--skip METHOD...]
 
-The fine-tuned MiniLM has our labels and context. It is trained in --work if not there, which needs a GPU or a day.
+The fine-tuned MiniLM has our labels and context. It is trained in --work if not there, which takes most of an hour
+on two cores with bfloat16.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from riskassets.training.recipe import GENERAL_ENCODER, Recipe
 BART_PAIRS = {True: 80, False: 520}  # a whole sentence would take 80 passes of a large model
 HYPOTHESIS = "This is about {}."
 TUNING_SENTENCES = 6000
-MINILM = Schedule(epochs=3, batch=256, encoder_rate=2.5e-4, reader_rate=1.5e-3)
+MINILM = Schedule(epochs=2, batch=128, encoder_rate=2e-4, reader_rate=1e-3)
 Scorer = Callable[[pl.DataFrame], np.ndarray]
 calibration = shipped_calibration()
 keyword_lists = calibration.keyword_lists.partition_by("risk_type", maintain_order=True)
@@ -143,9 +144,11 @@ def main() -> None:
         parser.add_argument(option, type=Path, required=True)
     parser.add_argument("--skip", nargs="*", default=[], help="Methods, by the start of their names.")
     args = parser.parse_args()
+    recipe = Recipe(args.corpus, args.shared / "labels/train.jsonl.gz", args.work, GENERAL_ENCODER)
+    if not "Fine-tuned MiniLM".startswith(tuple(args.skip)):
+        recipe.teacher(MINILM)  # while it has every core
     torch.set_num_threads(1)
     threadpool_limits(1)
-    recipe = Recipe(args.corpus, args.shared / "labels/train.jsonl.gz", args.work, GENERAL_ENCODER)
     dev, train = read_excerpts(args.shared / "labels/dev.jsonl.gz"), recipe.excerpts
     tuning, held_out = train.sample(TUNING_SENTENCES, seed=0), train.filter(of_companies(train, is_held_out))
     methods = {

@@ -5,7 +5,7 @@ usage: sentiment.py DATA [--only PATTERN] [--small] [--seeds 3] [--text FILE] [-
 sentiment_data.py says what DATA holds. FILE has sentences of 10-Ks, one a line, to pre-train on. DIR has a
 folder for each checkpoint, if they are not to be downloaded. --validate scores fold 1, and never reads the test rows.
 All of it needs a GPU, or days; `--only baselines` takes a minute. --small runs the studies on all-MiniLM-L6-v2 and
-600 examples, at a few CPU-minutes each.
+600 examples, at about a CPU-minute each.
 """
 
 import argparse
@@ -81,9 +81,9 @@ def studies(default: Settings, guessing: Settings) -> Iterator[Trial]:
 
 
 def run(
-    trial: Trial, learning: Examples, testing: Examples, seed: int, text: Sequence[str], models: Path | None
+    trial: Trial, learning: Examples, testing: Examples, seed: int, text: Sequence[str], given: argparse.Namespace
 ) -> dict[str, float]:
-    base = str(models / Path(trial.settings.base).name) if models else trial.settings.base
+    base = str(given.models / Path(trial.settings.base).name) if given.models else trial.settings.base
     settings = replace(trial.settings, base=base, seed=seed)
     if trial.study == "baselines":
         return testing.quality(_tf_idf(trial.name, learning, testing))
@@ -95,7 +95,11 @@ def run(
         model = train(few, settings, text)
     else:  # as the command does, which holds some more rows out
         model, _ = train_and_test(learning, settings, text)
-    return testing.quality(model.answers(testing.texts))
+    quality = testing.quality(model.answers(testing.texts))
+    if (trial.study, trial.data) == ("presets", "phrasebank"):
+        _, agreed = split(given.data, "phrasebank-all", int(given.validate))
+        quality |= {f"{name} at full agreement": x for name, x in agreed.quality(model.answers(agreed.texts)).items()}
+    return quality
 
 
 def _tf_idf(name: str, learning: Examples, testing: Examples) -> np.ndarray:
@@ -139,7 +143,7 @@ def main() -> None:
             continue
         learning, testing = split(given.data, trial.data, int(given.validate), given.validate)
         started, cpu = time.monotonic(), time.process_time()
-        runs = [run(trial, learning, testing, seed, text, given.models) for seed in range(given.seeds)]
+        runs = [run(trial, learning, testing, seed, text, given) for seed in range(given.seeds)]
         means = ", ".join(f"{name} {np.mean([one[name] for one in runs]):.3f}" for name in runs[0])
         took = f"{time.monotonic() - started:.0f} s, {time.process_time() - cpu:.0f} CPU-s"
         print(f"{title}, {len(testing)} rows: {means} ({took})", flush=True)

@@ -26,4 +26,5 @@ def test_the_dev_filings_score_well_through_the_whole_pipeline(corpus, shared, t
         [sys.executable, shared / "score.py", tmp_path / "w/riskassets.duckdb", labels], text=True
     )
     scores = {name: float(value) for name, value in (pair.split("=") for pair in printed.split())}
-    assert scores["found"] >= 0.99 and scores["caption_f1"] >= 0.95 and scores["micro_f1"] >= 0.85
+    assert scores["found"] >= 0.99 and scores["caption_f1"] >= 0.95
+    assert scores["micro_f1"] >= 0.87 and scores["macro_f1"] >= 0.84 and scores["primary_accuracy"] >= 0.88

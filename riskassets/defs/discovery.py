@@ -1,5 +1,7 @@
 """An asset and a job for each discovery method. They stay out of the routine jobs."""
 
+from typing import Any
+
 import click
 import dagster as dg
 
@@ -38,7 +40,7 @@ def _asset(method: Method) -> dg.AssetsDefinition:
         settings = {name: options[name].type(value, options[name]) for name, value in given.items()}
         opened = warehouse.open()
         found = discover(opened, method, settings, None if method.llm == "unused" else llm.open(opened))
-        metadata = {
+        metadata: dict[str, Any] = {
             "path": dg.MetadataValue.path(found.folder),
             "texts": len(found.assignments),
             "outliers": found.assignments["topic_no"].null_count(),

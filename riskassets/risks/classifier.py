@@ -10,6 +10,10 @@ from riskassets.risks.context import no_context
 from riskassets.risks.keywords import keyword_scores, list_embeddings
 from riskassets.risks.mentions import primary_types
 
+# Without context, a heading's one risk is often split between like types, and none reaches its threshold.
+# This is the lowest floor that costs no F1 on held-out companies.
+BEST_GUESS_FLOOR = 0.25
+
 
 class Classified(TypedDict):
     text: str
@@ -31,6 +35,8 @@ class Classifier:
             scores = keyword_scores(embeddings[rows], self.lists)
             probabilities = self.calibration.probabilities((texts[row] for row in rows), reading, scores)
             mentioned = probabilities >= self.calibration.thresholds
+            if self.calibration.model_files_factors:
+                mentioned |= self._best_guesses(probabilities, mentioned)
             primary = primary_types(reading.primary, probabilities * mentioned, self.calibration)
             for row, name in zip(rows.tolist(), primary, strict=True):
                 answers[row]["primary_type"] = name
@@ -40,3 +46,9 @@ class Classifier:
                 answers[row]["risk_types"].append(self.calibration.types[column])
                 answers[row]["probabilities"].append(probability)
         return answers
+
+    def _best_guesses(self, probabilities: np.ndarray, mentioned: np.ndarray) -> np.ndarray:
+        """The likeliest type of each text that has none. A user's added type is held to its verified threshold."""
+        competes = self.calibration.competes
+        candidates = probabilities * competes * ~mentioned[:, competes].any(1, keepdims=True)
+        return candidates >= candidates.max(1, keepdims=True).clip(BEST_GUESS_FLOOR)

@@ -11,6 +11,7 @@ from riskassets.risks.model import Embeddings
 
 FACTOR = ["filing_id", "factor_no"]
 CAPTION_VOTES = 5  # what a caption's mention counts for in filing a factor, where the model cannot choose
+STRENGTH_WEIGHT = 2.0  # of how much a factor mentions a type, beside the model's logit; chosen on held-out companies
 
 
 def find_mentions(
@@ -53,9 +54,9 @@ def number_passages(mentions: pl.DataFrame) -> pl.DataFrame:
 
 def primary_types(logits: NDArray[np.float32], strengths: np.ndarray, calibration: Calibration) -> list[str | None]:
     """For each row, the likeliest primary type among those that compete and that it mentions, with a strength."""
-    can_choose = calibration.model_files_factors
-    likelihoods = own_logits(logits, calibration.types, calibration.model) if can_choose else strengths
-    merits = np.where((strengths > 0) & calibration.competes, likelihoods, -np.inf)
+    merits = np.log(strengths, out=np.full(strengths.shape, -np.inf), where=(strengths > 0) & calibration.competes)
+    if calibration.model_files_factors:
+        merits = STRENGTH_WEIGHT * merits + own_logits(logits, calibration.types, calibration.model)
     best = zip(merits.argmax(1).tolist(), np.isfinite(merits.max(1)).tolist(), strict=True)
     return [calibration.types[column] if exists else None for column, exists in best]
 
@@ -78,7 +79,8 @@ def describe_factors(
     )
     strengths = np.zeros((len(factors), len(calibration.types)))
     column = pl.col("risk_type").cast(pl.Enum(calibration.types)).to_physical()
-    votes = pl.col("probability") * pl.when(role == "caption").then(CAPTION_VOTES).otherwise(1)
+    caption_votes = 1 if calibration.model_files_factors else CAPTION_VOTES
+    votes = pl.col("probability") * pl.when(role == "caption").then(caption_votes).otherwise(1)
     placed = mentions.join(counted, on=["filing_id", "sentence_no"], maintain_order="left")
     factor, kind, vote = (values.to_numpy() for values in placed.select("factor", column, votes))
     np.add.at(strengths, (factor, kind), vote)

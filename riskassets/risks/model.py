@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,7 +85,12 @@ class Model:
             yield batch, Reading(np.hstack([reading, own]), mention, primary)
 
     def _tokenize_word(self, word: str) -> list[int]:
-        return self._tokenizer.encode(word).ids
+        """A name such as "AIFMD" splits into "ai" and more. Its "ai" is made meaningless, or it would name a risk."""
+        pieces = self._tokenizer.encode(word).tokens
+        return [
+            self._vocabulary["aj" if piece == "ai" and following.startswith("##") and following != "##s" else piece]
+            for piece, following in pairwise([*pieces, ""])
+        ]
 
     @cached_property
     def _vocabulary(self) -> dict[str, int]:

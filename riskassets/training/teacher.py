@@ -11,6 +11,7 @@ from riskassets.training.lessons import Lessons, Tokens, runs
 from riskassets.training.networks import RiskNetwork
 
 WINDOW = 256  # tokens of a risk factor that the teacher reads at once
+PASS_TOKENS = 1 << (16 if DEVICE.type == "cuda" else 11)  # padding included
 
 
 class Transformer(nn.Module):
@@ -35,13 +36,16 @@ class Transformer(nn.Module):
         return self.read(lessons.tokens, torch.tensor(windows, device=DEVICE))
 
     def read(self, tokens: Tokens, windows: Tensor) -> Tensor:
-        width = int(windows.max())
-        places = runs(width * torch.arange(len(windows), device=DEVICE), windows)
-        ids = torch.full((len(windows) * width,), self.padding, device=DEVICE)
-        ids[places] = self.own_ids[tokens.ids]
-        mask = torch.arange(width, device=DEVICE) < windows[:, None]
-        states = self.model(ids.view(-1, width), attention_mask=mask.long()).last_hidden_state
-        return tokens.pooled(states.flatten(0, 1)[places], "mean")
+        """Windows of like lengths go through the model together, so that little of its work is padding."""
+        starts, parts = windows.cumsum(0) - windows, windows.argsort().split(PASS_TOKENS // int(windows.max()))
+        places = [runs(starts[part], windows[part]) for part in parts]
+        states = [self._states(tokens.ids[own], windows[part]) for own, part in zip(places, parts, strict=True)]
+        return tokens.pooled(torch.cat(states)[torch.cat(places).argsort()], "mean")
+
+    def _states(self, ids: Tensor, windows: Tensor) -> Tensor:
+        present = torch.arange(int(windows.max()), device=DEVICE) < windows[:, None]
+        padded = torch.full(present.shape, self.padding, device=DEVICE).masked_scatter(present, self.own_ids[ids])
+        return self.model(padded, attention_mask=present.long()).last_hidden_state[present]
 
     @torch.no_grad()
     def read_alone(self, tokens: Tokens, batch: int) -> Tensor:

@@ -128,8 +128,8 @@ def test_from_the_warehouse_s_topics_to_an_emerging_risk_its_page_and_a_draft_ty
     with serving(name) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         monkeypatch.setenv("RISKASSETS_LLM_MODEL", "scripted")
-        outcome = riskassets("discover", "bertopic", "--topics", 14, *where)
-    assert "Estimate: about 14 calls" in outcome.out and "Used 14 calls" in outcome.out, outcome.err
+        outcome = riskassets("discover", "bertopic", "--topics", 15, *where)
+    assert "Estimate: about 15 calls" in outcome.out and "Used 15 calls" in outcome.out, outcome.err
     assert query(warehouse, "select count(*) from factor_topics") == query(
         warehouse, "select count(*) from risk_factors"
     )

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from riskassets.api import classify
-from riskassets.risks.calibration import shipped_calibration
+from riskassets.risks.calibration import Calibration, shipped_calibration
+from riskassets.risks.classifier import Classifier
 from riskassets.risks.context import SPANS, context_spans
-from riskassets.risks.mentions import number_passages
+from riskassets.risks.mentions import number_passages, primary_types
 from riskassets.risks.model import shipped_model
 from riskassets.risks.taxonomy import shipped_taxonomy
 from riskassets_tests.running import CYBER, RATES, TARIFFS
@@ -62,3 +63,26 @@ def test_a_passage_bridges_consequences_and_ends_at_another_threat_or_factor():
     rows = [("f", factor, name, before, before + 1) for before, (factor, name) in enumerate(named)]
     columns = ["filing_id", "factor_no", "risk_type", "threats_before", "threats_through"]
     assert number_passages(pl.DataFrame(rows, columns, orient="row"))["passage_no"].to_list() == [1, 1, 1, 2, 3]
+
+
+def test_a_factor_is_filed_under_what_it_mostly_mentions_unless_the_model_is_sure_and_never_under_what_it_does_not():
+    calibration = shipped_calibration()
+    logits, strengths = np.zeros((2, 3, len(calibration.types)), np.float32)
+    tax, war, labor = map(calibration.types.index, ("tax", "war", "labor"))
+    strengths[:2, tax], strengths[:2, war] = 5, 1
+    logits[:, war], logits[:, labor] = (1, 8, 8), 20
+    assert primary_types(logits, strengths, calibration) == ["tax", "war", None]
+
+
+def test_initials_that_begin_with_ai_are_not_artificial_intelligence():
+    frames = ["{} has guaranteed our notes.", "We depend on {} for many services.", "{} may sell its shares of us."]
+    named = classify([frame.format(name) for frame in frames for name in ("AIG", "AIZ", "AIU", "AIFMD", "AIMCO")])
+    assert "artificial_intelligence" not in named["risk_types"].explode()
+    assert classify(["Our use of AI may produce flawed results."])["primary_type"][0] == "artificial_intelligence"
+
+
+def test_a_text_alone_gets_its_likeliest_type_if_none_reaches_a_threshold_but_never_an_added_type():
+    strict = shipped_calibration().table.with_columns(threshold=2.0, competes=pl.col("risk_type") != "interest_rates")
+    texts = [CYBER[0], "Storms or strikes could close our ports.", "See Note 12 for more information.", RATES[0]]
+    answers = [answer["risk_types"] for answer in Classifier(Calibration(strict))(texts)]
+    assert answers[0] == ["cyberattack"] and len(answers[1]) == 1 and answers[2:] == [[], []]
