@@ -58,7 +58,7 @@ def enlarge(source: Path, target: Path, times: int) -> None:
 def time_pages(warehouse: Path) -> None:
     with duckdb.connect(warehouse / "riskassets.duckdb", read_only=True) as db:
         (one, cik, year), (two, _, _) = db.sql(LONGEST).fetchall()
-        others = [path for sql in OF_OTHER_COMMANDS for path in (db.sql(sql).fetchone() or ())]
+        others = [path for sql in OF_OTHER_COMMANDS for row in db.sql(sql).limit(1).fetchall() for path in row]
         print(f"{len(db.table('filings')):,} filings, {len(db.table('sentences')):,} sentences")
     paths = ["/", "/?industry=Banks&span=all", "/companies", f"/company/{cik}?year={year}", f"/filing/{one}"]
     paths += [f"/changes/{one}", f"/compare?left={one}", f"/compare?left={one}&right={two}", "/risks", "/risk/war"]
