@@ -33,7 +33,7 @@ def train() -> None:
 @train.command()
 @_data_options
 @click.option("--target", type=click.Choice(["auto", "classes", "score"]), help="With auto, the labels tell.")
-@click.option("--preset", type=click.Choice(list(PRESETS)), help="best takes hours without a GPU.")
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="Without a GPU, best is slow and needs 10 GB.")
 @click.option("--base", metavar="NAME", help=f"A BERT-like checkpoint or folder.  [default: {PRESETS['default'].base}]")
 @click.option("--layers", type=click.IntRange(1), metavar="N", help="Keep only its lowest layers.")
 @click.option("--pretraining-epochs", type=click.IntRange(0), metavar="N", help="Of masked-language pre-training.")
